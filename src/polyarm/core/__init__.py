@@ -1,0 +1,1 @@
+"""Compilation, random numbers, errors, and specs with their text."""
