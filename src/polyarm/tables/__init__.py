@@ -1,0 +1,1 @@
+"""Users' data: reading tables, writing them safely, and turning contexts into vectors."""

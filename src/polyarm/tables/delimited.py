@@ -1,0 +1,186 @@
+"""CSV and its kin, read in blocks so that a long log never lies in memory as text."""
+
+import csv
+import io
+from itertools import islice
+from typing import IO, Any
+
+import chardet
+import clevercsv
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from polyarm.core.arrays import Ints
+from polyarm.core.errors import InputError, shown
+from polyarm.tables import limits
+from polyarm.tables.layout import HEAD_ROWS, find_header, without_totals
+from polyarm.tables.numbers import Notation
+from polyarm.tables.table import Table, Wanted, choose_columns
+
+_SAMPLE_BYTES = 2 * limits.MOST_ROW_BYTES
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "cp949", "gb18030")
+
+
+def read_delimited(file: IO[bytes], name: str, columns: Wanted) -> Table:
+    sample = file.read(_SAMPLE_BYTES)
+    file.seek(0)
+    encoding = _encoding(sample, name)
+    lines = io.StringIO(sample.decode(encoding, "replace").removeprefix("\ufeff"), newline="").readlines()
+    whole = len(sample) < _SAMPLE_BYTES
+    limits.check_size(name, max(map(len, lines), default=0), limits.MOST_ROW_BYTES, "bytes in one row")
+    separator = _separator(lines)
+    head = _head(lines if whole else lines[:-1], separator, whole, name)
+    header, names = find_header(head, name)
+    wanted = set(choose_columns(columns, list(names.values()), name))
+    names = {position: column for position, column in names.items() if column in wanted}
+    width = len(head[header])
+    if any(f'{separator} "' in line for line in lines[:HEAD_ROWS]) or header:
+        file, encoding = _tidied(file, encoding, separator, header, name), "utf-8"
+    blocks = _Blocks(name, header + 2, width, separator)
+    packed = blocks.pack(file, encoding, names)
+    cells = pl.Series([cell.strip() for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
+    table = Table(
+        name,
+        pl.scan_parquet(packed),
+        tuple(names.values()),
+        blocks.rows - blocks.empty_rows,
+        header + 2,
+        (np.concatenate(blocks.empty), np.array(blocks.blank_lines, np.int64)),
+        Notation.of(cells, separator),
+    )
+    return without_totals(table, blocks.last)
+
+
+def _encoding(sample: bytes, name: str) -> str:
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
+        raise InputError(
+            f"{name} is not a table: it holds control characters or binary data. "
+            "Expected CSV, TSV, Parquet, JSON Lines or xlsx."
+        )
+    if sample.isascii() and b"\0" not in sample:
+        return "utf-8"
+    # An accent or two fit any code page, and Windows-1252 is by far the most common.
+    return found["encoding"] if found["confidence"] > 0.025 else "cp1252"
+
+
+def _separator(lines: list[str]) -> str:
+    sample = "\n".join(line.rstrip("\r\n") for line in lines[:40] if line.strip())[:20_000]
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _head(lines: list[str], separator: str, whole: bool, name: str) -> list[list[str]]:
+    """The first rows. The whole sample is parsed strictly: an unclosed quote would swallow rows."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MOST_ROW_BYTES))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    head, count = [], 0
+    try:
+        for count, row in enumerate(reader, 1):
+            if count <= HEAD_ROWS:
+                head.append(row)
+    except csv.Error:
+        if whole or reader.line_num < len(lines):
+            raise InputError(
+                f"{name}, row {count + 1}: a cell starts with a quotation mark, but does not end with one. "
+                'Put the whole cell in quotes, and write a quotation mark inside it as "".'
+            ) from None
+    return head
+
+
+def _tidied(file: IO[bytes], encoding: str, separator: str, header: int, name: str) -> IO[bytes]:
+    """A typed file without its title, and without the spaces that would hide an opening quote."""
+    text, tidy = io.TextIOWrapper(file, encoding, newline=""), io.BytesIO()
+    with text:
+        out = io.TextIOWrapper(tidy, "utf-8", newline="")
+        writer = csv.writer(out, delimiter=separator)
+        for row in islice(csv.reader(text, delimiter=separator, skipinitialspace=True), header, None):
+            writer.writerow(row)
+            limits.check_size(name, tidy.tell(), limits.MOST_HELD_BYTES, "bytes")
+    out.detach().seek(0)
+    return tidy
+
+
+class _Blocks:
+    """One pass over the rows, which packs them as Parquet and notes the empty ones."""
+
+    def __init__(self, name: str, first_row: int, width: int, separator: str) -> None:
+        self.name, self.first_row, self.width, self.separator = name, first_row, width, separator
+        self.rows = self.empty_rows = self.bytes = 0
+        self.empty: list[Ints] = [np.empty(0, np.int64)]
+        self.blank_lines: list[int] = []
+        self.last: list[object] = []
+        self.fault = ""
+
+    def pack(self, file: IO[bytes], encoding: str, names: dict[int, str]) -> bytes:
+        positions = [str(position) for position in range(self.width)]
+        schema = pa.schema([(name, pa.string()) for name in names.values()])
+        packed = io.BytesIO()
+        try:
+            with pyarrow.parquet.ParquetWriter(
+                packed, schema, compression="lz4", write_statistics=False
+            ) as writer:
+                for block in pyarrow.csv.open_csv(
+                    file,
+                    pyarrow.csv.ReadOptions(
+                        use_threads=False,
+                        block_size=_SAMPLE_BYTES,
+                        column_names=positions,
+                        encoding=encoding,
+                    ),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self.separator,
+                        newlines_in_values=True,
+                        ignore_empty_lines=False,
+                        invalid_row_handler=self._ragged,
+                    ),
+                    pyarrow.csv.ConvertOptions(
+                        column_types=dict.fromkeys(positions, pa.string()),
+                        null_values=[""],
+                        strings_can_be_null=True,
+                    ),
+                ):
+                    block = self._filled(block if self.bytes else block[1:], block.nbytes)
+                    writer.write(block.select(list(names)).rename_columns(schema.names))
+        except pa.ArrowInvalid as error:
+            if "UTF8" in str(error):
+                raise UnicodeError from None
+            raise InputError(self.fault or f"{self.name} cannot be read as CSV: {error}") from None
+        return packed.getvalue()
+
+    def _filled(self, block: Any, size: int) -> Any:
+        empty = np.arange(len(block))
+        for column in block.columns:
+            if len(empty):
+                cells = column if len(empty) == len(block) else column.take(empty)
+                empty = empty[np.asarray(pc.fill_null(pc.utf8_is_space(cells), True))]
+        self.empty.append(self.rows + empty)
+        self.rows += len(block)
+        self.empty_rows += len(empty)
+        self.bytes += size
+        limits.check_size(self.name, self.rows, limits.MOST_ROWS, "rows")
+        limits.check_size(self.name, self.empty_rows, limits.MOST_EMPTY_ROWS, "empty rows")
+        limits.check_size(self.name, self.bytes, limits.MOST_TEXT_BYTES, "bytes")
+        if len(empty):
+            block = block.take(np.delete(np.arange(len(block)), empty))
+        if len(block):
+            self.last = [column[-1].as_py() for column in block.columns]
+        return block
+
+    def _ragged(self, row: Any) -> str:
+        position = row.number - 2
+        blank = not row.text.replace(self.separator, "").replace('"', "").strip()
+        if blank and len(self.blank_lines) < limits.MOST_EMPTY_ROWS:
+            self.blank_lines.append(position)
+            return "skip"
+        self.fault = (
+            f"{self.name}, row {self.first_row + position}: {shown(row.text)} has {row.actual_columns} "
+            f"cells, and the header has {self.width}. Give every row all its cells, and put quotes around "
+            f"a cell that contains {shown(self.separator)}."
+        )
+        return "error"

@@ -1,0 +1,45 @@
+"""JSON Lines: one object in each line."""
+
+import io
+import json
+import re
+
+import numpy as np
+import polars as pl
+
+from polyarm.core.errors import InputError
+from polyarm.tables import limits
+
+
+def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
+    data = data.removeprefix(b"\xef\xbb\xbf").strip()
+    _check_nesting(data, name)
+    # The command's own --json output is one list of row objects.
+    read = pl.read_json if data.startswith(b"[") else pl.read_ndjson
+    try:
+        return read(data, infer_schema_length=None)
+    except (pl.exceptions.PolarsError, TypeError) as error:
+        where = name if read is pl.read_json else _first_bad_line(data, name)
+        reason = str(error).splitlines()[0][:200]
+        raise InputError(f"{where}: expected one JSON object for each row ({reason}).") from None
+
+
+def _check_nesting(data: bytes, name: str) -> None:
+    """Polars recurses into nested values, and a deep enough one would overflow its stack."""
+    stream, depth = io.BytesIO(data), 0
+    while block := b"".join(stream.readlines(2**22)):
+        bare = np.frombuffer(re.sub(rb'"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', b"", block), np.uint8)
+        depths = depth + np.cumsum(np.where(np.isin(bare, list(b"[{")), 1, -1))
+        limits.check_size(name, int(depths.max(initial=0)), limits.MOST_NESTING, "levels of nesting")
+        depth = int(depths[-1]) if len(depths) else depth
+
+
+def _first_bad_line(data: bytes, name: str) -> str:
+    for number, line in enumerate(io.BytesIO(data), 1):
+        try:
+            if not line.strip() or isinstance(json.loads(line, parse_constant=int), dict):
+                continue
+        except ValueError:
+            pass
+        return f"{name}, row {number}"
+    return name

@@ -1,0 +1,67 @@
+"""Where the table is in a sheet made for people: below any title, and above any row of totals."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from polyarm.core.errors import InputError, shown
+from polyarm.tables.export import unescape
+from polyarm.tables.limits import MOST_COLUMNS, check_size
+from polyarm.tables.table import Table
+
+HEAD_ROWS = 200
+TOTAL = re.compile(r"(?i)(grand )?(totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計)(:.*)?")
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
+
+
+def find_header(head: Sequence[Sequence[str]], name: str) -> tuple[int, dict[int, str]]:
+    """The header's position among a sheet's first rows, and the names of the columns by position."""
+    check_size(name, max(map(len, head), default=0), MOST_COLUMNS, "columns")
+    filled = {at: {i for i, cell in enumerate(row) if cell.strip()} for at, row in enumerate(head)}
+    rows = [at for at in filled if filled[at]]
+    if not rows:
+        raise InputError(f"{name} is empty. Expected a row of column names, and rows of data below it.")
+    body = rows[len(rows) // 2 :]
+    uses = Counter(column for at in body for column in filled[at])
+    used = {column for column, count in uses.items() if 2 * count > len(body)}
+    header = rows[0]
+    for at, below in zip(rows, rows[1:] + rows[-1:], strict=True):
+        # A column of row numbers often has no name.
+        complete = filled[at] >= used - {0} and not head[at][0].strip().endswith(":")
+        above_data = any(_NUMBER.fullmatch(cell.strip()) for cell in head[below])
+        if complete or (2 * len(filled[at] & used) > len(used) and above_data):
+            header = at
+            break
+    return header, _names(head[header], [head[at] for at in rows if at > header], name)
+
+
+def _names(header: Sequence[str], body: list[Sequence[str]], table: str) -> dict[int, str]:
+    names = {}
+    for position, name in enumerate(unescape(pl.Series([cell.strip() for cell in header]))):
+        if not name:
+            cells = [row[position].strip() for row in body if position < len(row)]
+            if not any(cells) or (position == 0 and all(map(str.isdigit, cells))):
+                continue
+        names[position] = name or f"column {position + 1}"
+    for name, count in Counter(names.values()).items():
+        if count > 1:
+            raise InputError(f"{table} has {count} columns named {shown(name)}. Give each its own name.")
+    return names
+
+
+def without_totals(table: Table, last: Sequence[object]) -> Table:
+    """The table less its `last` row, if that is labelled as a total and holds some column's sum."""
+    if len(table) < 2 or not any(TOTAL.fullmatch(str(cell).strip()) for cell in last):
+        return table
+    for column in table.columns:
+        try:
+            values = table.numbers(column, missing=True, counts=True)
+        except InputError:
+            continue
+        if values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-9):
+            return replace(table, cells=table.cells.head(len(table) - 1), rows=len(table) - 1)
+    return table
