@@ -1,0 +1,80 @@
+"""Many contexts at once, as columns."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from polyarm.core.errors import InputError, shown
+from polyarm.tables.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, check_name
+from polyarm.tables.features import Features, Number
+from polyarm.tables.reader import read_table
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: int
+    columns: dict[Name, tuple[str, pl.Series]]
+    """Each feature's kind and values. Those with no values at all are left out."""
+
+    @classmethod
+    def read(cls, source: Any, features: Features) -> "Batch":
+        table = read_table(source, empty=True)
+        columns: dict[Name, tuple[str, pl.Series]] = {}
+        for name in table.columns:
+            check_name(name)
+            # In a file, only the features learned so far can tell that 7 is a category.
+            as_text = table.notation and name in features.own
+            cells = table.text(name, missing=True) if as_text else table.features([name]).to_series()
+            if not cells.count():
+                continue
+            kind, values = columns[name] = _kind(cells)
+            row = values.is_not_null().arg_max() or 0
+            try:
+                features.check(name, kind, cells[row])
+                if values.dtype.is_float() and (large := values.abs() > LARGEST).any():
+                    row = large.arg_max() or 0
+                    raise InputError(f"Feature {shown(name)} is {cells[row]}, beyond ±{LARGEST:g}.")
+            except InputError as error:
+                raise InputError(f"{table.where(row)}: {error}") from None
+        return cls(len(table), columns)
+
+    def news(self, features: Features) -> list[list[tuple[Name, Value]]]:
+        """In order of rows, each value that could add a column: a first of its sort."""
+        rows: dict[int, list[tuple[Name, Value]]] = defaultdict(list)
+        rows[0] = [(name, None) for name in features.never_missing if name not in self.columns]
+        for name, (kind, values) in self.columns.items():
+            for row in (values if kind == TEXT else values.is_null()).arg_unique():
+                value = values[row]
+                rows[row].append(
+                    (name, None if value is None else (kind, float(value) if kind != TEXT else value))
+                )
+        return [rows[row] for row in sorted(rows)] if self.rows else []
+
+    def write(self, features: Features, matrix: Any) -> None:
+        """Encode into a matrix whose rows start as all missing."""
+        for name, (_, values) in self.columns.items():
+            known = features.known.get(name)
+            if isinstance(known, Number):
+                known.write(matrix.T, values.cast(pl.Float64).fill_null(0).to_numpy())
+                if values.has_nulls():
+                    mine = [*range(known.column, known.column + len(known.parts))]
+                    mine += [] if known.flag is None else [known.flag]
+                    matrix[np.ix_(values.is_null().to_numpy(), np.array(mine))] = features.blank[mine]
+            elif known:
+                distinct = values.drop_nulls().unique()
+                found = pl.Series([features.category(name, text) for text in distinct], dtype=pl.Int64)
+                columns = values.replace_strict(distinct, found, default=None)
+                matrix[columns.is_not_null().arg_true().to_numpy(), columns.drop_nulls().to_numpy()] += 1
+
+
+def _kind(cells: pl.Series) -> tuple[str, pl.Series]:
+    if cells.dtype in (pl.String, pl.Categorical):
+        return TEXT, cells
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return TIME, cells.dt.epoch("us") / 1e6
+    if cells.dtype in (pl.Time, pl.Duration):
+        return NUMBER, cells.cast(pl.Duration("us")).dt.total_microseconds() / 1e6
+    return NUMBER, cells

@@ -1,0 +1,95 @@
+"""What a context may be, and its values as three kinds: number, time and text."""
+
+import datetime
+import numbers
+import sys
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.errors import InputError, shown
+
+NUMBER, TIME, TEXT = "number", "time", "text"
+# Models square their features and add the squares up, which must not overflow.
+LARGEST = 1e100
+LONGEST_NAME = 256
+
+Name = str | int
+"""A feature's name, or its position in a sequence."""
+Value = tuple[str, Any] | None
+"""A kind with a float (seconds since 1970, for a time) or a string; or None, if missing."""
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+
+
+def as_row(context: Any) -> dict[str, Any] | list[Any]:
+    """One context as a dict of named values, or as a list of values."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(context, pandas.Series):
+        # pandas has no way to mark a missing number but NaN.
+        values = context.astype(object).where(context.notna(), None)
+        if isinstance(context.index, pandas.RangeIndex):
+            return list(values)
+        context = values.rename(str).to_dict()
+    elif hasattr(context, "_asdict"):
+        context = context._asdict()
+    elif hasattr(context, "columns") and hasattr(context, "__len__") and len(context) == 1:
+        from polyarm.tables.reader import read_table
+
+        table = read_table(context)
+        context = table.features(table.columns).row(0, named=True)
+    if not hasattr(context, "columns"):
+        if hasattr(context, "keys"):
+            return dict(context)
+        if isinstance(context, Sequence) and not isinstance(context, str | bytes):
+            return list(context)
+        if hasattr(context, "__array__") and (array := np.asanyarray(context)).ndim in (1, 2):
+            if array.ndim == 1 or len(array) == 1:
+                return list(array.ravel() if array.dtype.kind in "mM" else array.ravel().tolist())
+            raise InputError(f"Expected one context, but got an array of shape {array.shape}.")
+    raise InputError(
+        f"Expected one context (a dict of named values, or a sequence of numbers), but got {shown(context)}."
+    )
+
+
+def check_name(name: object) -> None:
+    if not isinstance(name, str) or len(name) > LONGEST_NAME:
+        raise InputError(f"A feature's name must be text of up to {LONGEST_NAME} characters: {shown(name)}.")
+
+
+def as_value(name: Name, value: Any) -> Value:
+    if type(value) in (float, int) and -LARGEST <= value <= LARGEST:
+        return NUMBER, float(value)
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, str):
+        return TEXT, str.__str__(value)
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        if np.isnat(value):
+            return None
+        if isinstance(value, np.timedelta64):
+            return NUMBER, float(value / np.timedelta64(1, "s"))
+        return TIME, float((value - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    if isinstance(value, float | int | np.bool_ | numbers.Real | Decimal):
+        number = value if isinstance(value, int) else float(value)
+        if not -LARGEST <= number <= LARGEST:
+            raise InputError(
+                f"Feature {shown(name)} is {shown(number)}. Expected a finite number within ±{LARGEST:g}, "
+                "or None for a missing value."
+            )
+        return NUMBER, float(number)
+    if isinstance(value, datetime.datetime):
+        since = value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or datetime.timedelta())
+        return TIME, since.total_seconds()
+    if isinstance(value, datetime.date):
+        return TIME, (value - _EPOCH.date()).total_seconds()
+    if isinstance(value, datetime.time):
+        return NUMBER, 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
+    if isinstance(value, datetime.timedelta):
+        return NUMBER, value.total_seconds()
+    raise InputError(
+        f"Feature {shown(name)} is {shown(value)}. Expected a number, a boolean, text, a date or None. "
+        "Give each part of a list or dict a name of its own."
+    )
