@@ -123,9 +123,7 @@ VALUES = {
     "clock": st.just(time(1, 2, 3)),
     "wait": st.just(timedelta(hours=30)),
 }
-ROWS = st.lists(
-    st.fixed_dictionaries({name: st.none() | value for name, value in VALUES.items()}), max_size=5
-)
+ROWS = st.lists(st.fixed_dictionaries({name: st.none() | value for name, value in VALUES.items()}), max_size=5)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)

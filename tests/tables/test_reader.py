@@ -78,9 +78,7 @@ SPELLINGS = {
     "parquet": parquet(),
     "json lines": pl.DataFrame(COLUMNS).write_ndjson(),
     "json list": pl.DataFrame(COLUMNS).write_json(),
-    "xlsx": workbook(
-        {1: ["Title"], 3: COLUMNS, 4: ["Café crème", 1234, 0.5], 6: ["007", 20, 1.25], 7: ["NA", 3, 2]}
-    ),
+    "xlsx": workbook({1: ["Title"], 3: COLUMNS, 4: ["Café crème", 1234, 0.5], 6: ["007", 20, 1.25], 7: ["NA", 3, 2]}),
 }
 
 

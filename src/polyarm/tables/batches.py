@@ -48,9 +48,7 @@ class Batch:
         for name, (kind, values) in self.columns.items():
             for row in (values if kind == TEXT else values.is_null()).arg_unique():
                 value = values[row]
-                rows[row].append(
-                    (name, None if value is None else (kind, float(value) if kind != TEXT else value))
-                )
+                rows[row].append((name, None if value is None else (kind, float(value) if kind != TEXT else value)))
         return [rows[row] for row in sorted(rows)] if self.rows else []
 
     def write(self, features: Features, matrix: Any) -> None:

@@ -54,6 +54,4 @@ class Column:
             row = self.spread(wrong).arg_true()[0]
             cell = self.cells[row if self.codes is None else self.codes[row]]
             given = "is empty" if cell is None else f"has {shown(cell)}"
-            raise InputError(
-                f"{self.locate(row)}: column {shown(self.cells.name)} {given}. Expected {expected}."
-            )
+            raise InputError(f"{self.locate(row)}: column {shown(self.cells.name)} {given}. Expected {expected}.")

@@ -122,9 +122,7 @@ class _Blocks:
         schema = pa.schema([(name, pa.string()) for name in names.values()])
         packed = io.BytesIO()
         try:
-            with pyarrow.parquet.ParquetWriter(
-                packed, schema, compression="lz4", write_statistics=False
-            ) as writer:
+            with pyarrow.parquet.ParquetWriter(packed, schema, compression="lz4", write_statistics=False) as writer:
                 for block in pyarrow.csv.open_csv(
                     file,
                     pyarrow.csv.ReadOptions(

@@ -100,8 +100,7 @@ class Encoder:
             raise InputError(f"A context has {length:,} values. The limit is {MOST_FEATURES:,}.")
         if length != features.length and (features.known or features.length) and (filled or length == 0):
             given, expected = (
-                "named features" if n is None else f"a sequence of {n} values"
-                for n in (length, features.length)
+                "named features" if n is None else f"a sequence of {n} values" for n in (length, features.length)
             )
             raise InputError(f"Expected {expected}, like the earlier contexts, but got {given}.")
 
@@ -123,9 +122,7 @@ class Encoder:
                     if self._features.identity and self.width in (0, matrix.shape[1]):
                         return matrix if self.width else np.empty((len(matrix), 0))
         if not isinstance(contexts, Iterable):
-            raise InputError(
-                f"Expected a table, a 2-D array or a list of contexts, but got {shown(contexts)}."
-            )
+            raise InputError(f"Expected a table, a 2-D array or a list of contexts, but got {shown(contexts)}.")
         vectors = list(self._each(contexts, learn))
         matrix = self._matrix(len(vectors))
         for row, vector in enumerate(vectors):
@@ -169,9 +166,7 @@ class Encoder:
         try:
             saved = json.loads(text)
             if saved["version"] != _VERSION:
-                raise InputError(
-                    f"its version is {shown(saved['version'])}, and this polyarm reads {_VERSION}"
-                )
+                raise InputError(f"its version is {shown(saved['version'])}, and this polyarm reads {_VERSION}")
             length = saved["length"]
             if length is not None and not (type(length) is int and 0 < length <= MOST_FEATURES):
                 raise InputError(f"its length is {shown(length)}")

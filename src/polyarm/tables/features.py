@@ -162,9 +162,7 @@ class Features:
         return True
 
     def _has_room(self, known: Text, text: str) -> bool:
-        return (
-            len(known.own) < OWN_COLUMNS and self.own_columns < ALL_OWN_COLUMNS and len(text) <= LONGEST_NAME
-        )
+        return len(known.own) < OWN_COLUMNS and self.own_columns < ALL_OWN_COLUMNS and len(text) <= LONGEST_NAME
 
     def _column(self, name: str, missing: float = 0.0) -> int:
         self.names.append(name)

@@ -32,9 +32,7 @@ class Notation:
         return cls("," if commas and not points and separator != "," else None, separator == ";")
 
 
-def parse_numbers(
-    cells: pl.Series, notation: Notation, where: Callable[[int], str], counts: bool = False
-) -> pl.Series:
+def parse_numbers(cells: pl.Series, notation: Notation, where: Callable[[int], str], counts: bool = False) -> pl.Series:
     """A column of trimmed text as floats, with null for each cell that is no number.
 
     One decimal mark holds for the whole column. `counts` says that whole numbers are expected.

@@ -112,9 +112,7 @@ def _to_polars(source: Any) -> pl.DataFrame | pl.LazyFrame:
         raise InputError(
             f"The table cannot be read ({error}). Expected columns of one length, each of one kind."
         ) from None
-    raise InputError(
-        f"Expected a table (a path, or a pandas, Polars or Arrow frame), but got {shown(source)}."
-    )
+    raise InputError(f"Expected a table (a path, or a pandas, Polars or Arrow frame), but got {shown(source)}.")
 
 
 def _from_frame(frame: pl.DataFrame | pl.LazyFrame, name: str, first_row: int = 0) -> Table:

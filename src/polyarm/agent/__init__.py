@@ -1,0 +1,1 @@
+"""`Bandit`: a policy at work in a program."""

@@ -1,0 +1,108 @@
+"""The compiled side of a `Bandit`. It trusts its arguments."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyarm.agent.record import Record
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.options import outlined
+from polyarm.core.problem import Problem
+from polyarm.core.random import Random
+from polyarm.core.state import State
+from polyarm.core.vectors import mix_even, pick
+from polyarm.models.best import Contest
+from polyarm.rules.learner import Learner
+
+Mask = NDArray[np.bool_]
+
+
+class Agent(State):
+    """A single call finds its context in `_x`, and its `size` eligible arms in `_some`, unless it has all."""
+
+    def __init__(self, learner: Learner, problem: Problem) -> None:
+        self.learner = learner
+        self.rng = Random()
+        self.record = Record(problem.arms)
+        self._x = np.zeros(problem.features)
+        self._all = np.arange(problem.arms)
+        self._some = np.zeros(problem.arms, np.int64)
+        self._out = np.zeros(problem.arms)
+        self._contest = Contest(problem.arms)
+
+    @outlined
+    def _play(self, x: Floats, arms: Ints) -> int:
+        arm = self.learner.choose(x, arms, self.rng)
+        if not 0 <= arm < self._all.size:
+            raise IndexError("The policy chose an arm that does not exist.")
+        self.learner.chosen(x, arm)
+        return arm
+
+    def choose(self, size: int) -> int:
+        return self._play(self._x, self._all if size == self._all.size else self._some[:size])
+
+    def choose_many(self, contexts: Floats, out: Ints) -> None:
+        for row in range(out.size):
+            out[row] = self._play(contexts[row], self._all)
+
+    def rank(self, size: int, out: Ints) -> None:
+        """Each place is a choice among the arms that are left."""
+        left, eligible = self._some, self._all if size == self._all.size else self._some[:size]
+        for i in range(size):
+            left[i] = eligible[i]
+        for place in range(out.size):
+            out[place] = self._play(self._x, left[: size - place])
+            for i in range(size - place - 1):
+                left[i] = left[i + 1] if left[i] >= out[place] else left[i]
+
+    def draw(self, size: int, explore: float) -> tuple[int, float, float]:
+        arms, chances = self._all if size == self._all.size else self._some[:size], self._out
+        self.learner.probabilities(self._x, arms, chances)
+        mix_even(chances, size, explore)
+        position, least = pick(chances, size, self.rng), 1.0
+        self.learner.chosen(self._x, arms[position])
+        for i in range(size):
+            least = min(least, chances[i])
+        return arms[position], min(chances[position], 1.0), least
+
+    @outlined
+    def _learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.learner.update(x, arm, reward, propensity)
+        self.record.update(arm, reward, propensity)
+        if self.record.weight_squares[arm] > 0.0:
+            shift, efficiency = self.record.correction(arm)
+            self.learner.correct(arm, shift, efficiency)
+
+    def update(self, arm: int, reward: float, propensity: float) -> None:
+        self._learn(self._x, arm, reward, propensity)
+
+    def update_many(self, contexts: Floats, arms: Ints, rewards: Floats, propensities: Floats) -> None:
+        for row in range(arms.size):
+            self._learn(contexts[row], arms[row], rewards[row], propensities[row])
+
+    def probabilities(self, contexts: Floats, eligible: Mask, out: Floats) -> None:
+        """`eligible` has a row for each context, or no rows if every arm is."""
+        for row in range(out.shape[0]):
+            size = self._gather(eligible[row]) if eligible.shape[0] else self._all.size
+            arms = self._all if size == self._all.size else self._some[:size]
+            self.learner.probabilities(contexts[row], arms, self._out)
+            for i in range(size):
+                out[row, arms[i]] = self._out[i]
+
+    def _gather(self, eligible: Mask) -> int:
+        size = 0
+        for arm in range(eligible.size):
+            if eligible[arm]:
+                self._some[size] = arm
+                size += 1
+        return size
+
+    def values(self, contexts: Floats, out: Floats) -> None:
+        for row in range(out.shape[0]):
+            self.learner.values(contexts[row], self._all, out[row])
+
+    def posteriors(self, x: Floats, out: Floats) -> None:
+        """Each arm's mean, spread, count and probability of being best, as the rows of `out`."""
+        beliefs = self.learner.beliefs(x, self._all)
+        for arm in range(self._all.size):
+            out[0, arm], out[1, arm], out[2, arm] = beliefs.mean(arm), beliefs.spread(arm), beliefs.count(arm)
+        self._contest.probabilities(beliefs, self._all, out[3])

@@ -1,0 +1,77 @@
+"""The arms' names, and the checks on everything that names one."""
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.arrays import Ints
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.core.problem import MOST_ARMS
+from polyarm.core.spec import count
+
+
+class Arms:
+    def __init__(self, names: Iterable[Any] | int) -> None:
+        if isinstance(names, int | np.integer):
+            names = range(count("The number of arms", names, most=MOST_ARMS))
+        self.names: tuple[Any, ...] = tuple(map(_name, _sequence(names, "arms", ordered=True)))
+        self.index: dict[Hashable, int] = {name: i for i, name in enumerate(self.names)}
+        if not 0 < len(self.names) <= MOST_ARMS:
+            raise InputError(f"There are {len(self.names):,} arms, but a bandit needs from 1 to {MOST_ARMS:,}.")
+        if len(self.index) < len(self.names):
+            twice = next(name for i, name in enumerate(self.names) if self.index[name] != i)
+            raise InputError(f"The arm {shown(twice)} is repeated in {listed(self.names)}.")
+
+    def unknown(self, arm: object, where: str = "") -> InputError:
+        return InputError(f"{where}{shown(arm)} is not an arm. The arms are {listed(self.names)}.")
+
+    def position(self, arm: Any) -> int:
+        try:
+            return self.index[arm]
+        except (KeyError, TypeError):
+            raise self.unknown(arm) from None
+
+    def positions(self, arms: Any) -> Ints:
+        """Where each of a batch's arms stands."""
+        arms = arms.to_numpy() if hasattr(arms, "to_numpy") else arms
+        if isinstance(arms, np.ndarray) and arms.dtype.kind in "iu" and arms.ndim == 1 and arms.size:
+            low, high = int(arms.min()), int(arms.max())
+            if high - low < arms.size:  # Look up each distinct number once.
+                found = np.array([self.index.get(name, -1) for name in range(low, high + 1)])[arms - low]
+                if found.min() >= 0:
+                    return found  # type: ignore[no-any-return]
+        arms = _sequence(arms, "arms", ordered=True)
+        try:
+            return np.fromiter(map(self.index.__getitem__, arms), np.int64, len(arms))
+        except (KeyError, TypeError):
+            row = next(
+                i for i, arm in enumerate(arms) if not isinstance(arm, str | int | float) or arm not in self.index
+            )
+            raise self.unknown(arms[row], f"Row {row}: ") from None
+
+    def eligible(self, arms: Any) -> list[int]:
+        """The positions of a choice's eligible arms, in increasing order."""
+        arms = _sequence(arms, "The eligible arms", ordered=False)
+        positions = sorted(set(map(self.position, arms)))
+        if not 0 < len(positions) == len(arms):
+            raise InputError(
+                f"The eligible arms are {shown(arms)}, but must be one or more of {listed(self.names)}, each once."
+            )
+        return positions
+
+
+def _sequence(values: Any, what: str, ordered: bool) -> list[Any]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
+        raise InputError(f"{what} must be a list, but got {shown(values)}.")
+    if ordered and isinstance(values, set | frozenset):
+        raise InputError(f"{what} must be a list, but got a set, whose order changes from run to run.")
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+
+
+def _name(name: Any) -> Hashable:
+    name = name.item() if isinstance(name, np.generic) else name
+    if isinstance(name, str | int) or (isinstance(name, float) and math.isfinite(name)):
+        return name
+    raise InputError(f"An arm is named {shown(name)}, but a name must be a string or a finite number.")

@@ -1,0 +1,153 @@
+"""The saved form of a bandit: a zip of one JSON header and a raw array for each thing learned."""
+
+import io
+import json
+import math
+import os
+import secrets
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyarm.agent.arms import Arms
+from polyarm.agent.engine import Engine
+from polyarm.agent.keys import Keys
+from polyarm.agent.mind import Mind
+from polyarm.core.errors import InputError
+from polyarm.core.memory import MOST_BYTES, parts
+from polyarm.core.problem import MOST_CONTEXTS, Problem
+from polyarm.core.spec import count
+from polyarm.policies.registry import parse_policy
+from polyarm.tables.encoder import Encoder
+
+VERSION = 1
+_HEADER = "polyarm.json"
+_MOST_HEADER_BYTES = 2**28
+
+
+def dump(mind: Mind) -> bytes:
+    problem, arrays = mind.engine.problem, dict(mind.engine.stored)
+    for policy in mind.policy, mind.engine.policy:
+        try:
+            readable = parse_policy(repr(policy)) == policy
+        except InputError:
+            readable = False
+        if not readable:
+            raise InputError(f"{policy!r} cannot be saved: its text does not read back as the same policy.")
+    if problem.arm_features is not None:
+        arrays["arm_features"] = problem.arm_features
+    header = {
+        "version": VERSION,
+        "policy": repr(mind.policy),
+        "concrete_policy": repr(mind.engine.policy),
+        "arms": problem.names,
+        "first_arms": problem.first_names,
+        "features": problem.features,
+        "contexts": problem.contexts,
+        "growth": problem.growth,
+        "uses_context": mind.uses_context,
+        "encoder": mind.encoder.to_json(),
+        "arm_encoder": mind.arm_encoder and mind.arm_encoder.to_json(),
+        "arrays": {name: [array.dtype.name, array.shape] for name, array in arrays.items()},
+    }
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        # A bare ZipInfo carries no time, so that equal bandits give equal bytes.
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
+        with archive.open(zipfile.ZipInfo("arrays"), "w", force_zip64=True) as member:
+            for array in arrays.values():
+                member.write(array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes())
+    return data.getvalue()
+
+
+def restore(data: bytes, name: str) -> Mind:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            header = json.loads(_member(archive, _HEADER, _MOST_HEADER_BYTES))
+            if header["version"] > VERSION:
+                raise InputError(
+                    f"it is in format {header['version']}, from a newer version of polyarm. This one reads up "
+                    f"to format {VERSION}, so upgrade it."
+                )
+            return _mind(header, _arrays(header["arrays"], _member(archive, "arrays", MOST_BYTES)))
+    except InputError as error:
+        raise InputError(f"Cannot load {name}: {error}") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+    ) as error:
+        cause = "is truncated or damaged" if data[:2] == b"PK"[: len(data)] else "is not a saved bandit"
+        raise InputError(f"Cannot load {name}: it {cause}.") from error
+
+
+def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    info = archive.getinfo(name)
+    if info.file_size > most or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(name)
+    return archive.read(info)
+
+
+def _arrays(listing: dict[str, Any], data: bytes) -> dict[str, NDArray[Any]]:
+    arrays, offset = {}, 0
+    for name, (dtype, shape) in listing.items():
+        kind = np.dtype(str(dtype)).newbyteorder("<")
+        if kind.kind not in "biuf":
+            raise ValueError(name)
+        arrays[name] = np.frombuffer(data, kind, math.prod(map(int, shape)), offset).reshape(shape)
+        offset += arrays[name].nbytes
+    return arrays
+
+
+def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
+    policy, concrete = parse_policy(header["policy"]), parse_policy(header["concrete_policy"])
+    arms, described = Arms(list(header["arms"])), arrays.pop("arm_features", None)
+    encoder = Keys() if concrete.keyed else Encoder.from_json(header["encoder"])
+    arm_encoder = None if described is None else Encoder.from_json(header["arm_encoder"])
+    size = (arm_encoder.width if arm_encoder else 0), encoder.width
+    problem = Problem(
+        arms.names,
+        count("features", header["features"], least=encoder.width, most=encoder.width),
+        count("contexts", header["contexts"], most=MOST_CONTEXTS),
+        Arms(list(header["first_arms"])).names,
+        None if described is None else described.astype(float).reshape(len(arms.names), size[0]),
+        tuple((count("growth", i, 0, size[0]), count("growth", j, 0, size[1])) for i, j in header["growth"]),
+    )
+    engine = Engine(concrete, problem)
+    if arrays.keys() != engine.stored.keys():
+        raise InputError(f"it does not hold what {concrete!r} keeps now. Has the policy's code changed?")
+    for name, target in engine.stored.items():
+        if (arrays[name].shape, arrays[name].dtype.name) != (target.shape, target.dtype.name):
+            raise ValueError(name)
+        target[...] = arrays[name]
+    if policy.keyed != concrete.keyed or not all(part.sound(problem.arms) for part in parts(engine.agent)):
+        raise ValueError("positions")
+    return Mind(policy, arms, engine, encoder, arm_encoder, bool(header["uses_context"] or problem.features))
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+    """After a crash at any point, the file is the old one or the new one, whole."""
+    target = Path(path).resolve()
+    scratch = target.with_name(f".polyarm-{secrets.token_hex(8)}")
+    try:
+        with scratch.open("xb") as file:
+            if target.exists():
+                scratch.chmod(target.stat().st_mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        scratch.unlink(missing_ok=True)

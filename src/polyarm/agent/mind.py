@@ -1,0 +1,169 @@
+"""Everything that a bandit knows, and how it grows as arms, features and contexts appear."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from polyarm.agent.arms import Arms
+from polyarm.agent.engine import Engine
+from polyarm.agent.keys import Keys
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError, shown
+from polyarm.core.problem import MOST_CONTEXTS, Problem
+from polyarm.core.spec import count
+from polyarm.rules.rule import Policy
+from polyarm.tables.encoder import Encoder
+
+_MOST_ROWS = 10**9
+
+
+@dataclasses.dataclass(slots=True)
+class Mind:
+    """Not safe for threads: `Bandit` holds the lock. A method that raises has changed nothing."""
+
+    policy: Policy
+    arms: Arms
+    engine: Engine
+    encoder: Encoder | Keys
+    arm_encoder: Encoder | None = None
+    uses_context: bool = False
+
+    @classmethod
+    def start(cls, given: Any, policy: Policy) -> "Mind":
+        arms = Arms(given)
+        problem = Problem(arms.names, Keys.width if policy.keyed else 0, contexts=16, first_names=arms.names)
+        arm_encoder = None
+        if isinstance(given, Mapping):
+            arm_encoder = Encoder()
+            problem = dataclasses.replace(problem, arm_features=_described(arm_encoder, given))
+            if policy.keyed or not policy.resolve(problem).contextual:
+                raise InputError(f"{policy!r} cannot use the arms' features. Use Auto(), or model=Linear().")
+        engine = Engine(policy.resolve(problem), problem)
+        return cls(policy, arms, engine, Keys() if policy.keyed else Encoder(), arm_encoder, policy.keyed)
+
+    def load(self, context: Any, learn: bool) -> None:
+        """Put one context where the engine's single calls find it."""
+        if context is None:
+            raise _no_context()
+        if not self.uses_context:
+            self._check_contextual()
+            self._adopt(lambda encoder: encoder.learn(context)[None])
+        encoder = self.encoder.copy() if learn else self.encoder
+        x = encoder.learn(context) if learn else encoder.encode(context)
+        if x.size != self.engine.x.size or type(encoder) is Keys:
+            self._fit(x[None])
+        self.encoder = encoder
+        self.engine.x[:] = x
+
+    def read(self, contexts: Any) -> Floats:
+        """The rows for a question, which changes nothing. A count stands for that many without a context."""
+        if _is_count(contexts):
+            return self.blank(count("The number of rows", contexts, least=0, most=_MOST_ROWS))
+        self._check_contextual()
+        rows = self.encoder.encode_many(contexts)
+        return np.ascontiguousarray(rows[:, : self.engine.x.size], float)
+
+    def read_one(self, context: Any) -> Floats:
+        if context is None:
+            return self.blank(1)
+        self._check_contextual()
+        return np.array(self.encoder.encode(context)[None, : self.engine.x.size])
+
+    def blank(self, rows: int) -> Floats:
+        if self.uses_context:
+            raise _no_context()
+        return np.zeros((rows, 0))
+
+    def take(self, contexts: Any, rows: int | None = None) -> Floats:
+        """The rows for a batch of choices or, given how many `rows` there must be, of updates."""
+        if rows is None and (self.uses_context or _is_count(contexts)):
+            found = self.read(contexts)
+            self._fit(found)
+            return found
+        self._check_contextual()
+        found = self._adopt(lambda encoder: encoder.learn_many(contexts), rows)
+        return np.ascontiguousarray(found, float)
+
+    def _adopt(self, teach: Any, rows: int | None = None) -> Floats:
+        """Teach a copy of the encoder, and keep it only if all goes well."""
+        encoder = self.encoder.copy()
+        if not self.uses_context and self.engine.agent.record.counts.any():
+            encoder.learn({})  # The rewards so far came with everything missing.
+        found: Floats = teach(encoder)
+        if rows is not None and len(found) != rows:
+            raise InputError(f"There are {rows:,} arms in the batch, but {len(found):,} contexts.")
+        if len(found):
+            self._fit(found)
+            self.encoder, self.uses_context = encoder, True
+        return found
+
+    def _check_contextual(self) -> None:
+        if not self.uses_context and not self.policy.contextual:
+            raise InputError(
+                f"{self.policy!r} cannot use a context. Use Auto(), a rule with model=Linear(), or PerContext(...)."
+            )
+
+    def _fit(self, rows: Floats) -> None:
+        """Make room for these contexts."""
+        problem = self.engine.problem
+        if isinstance(self.encoder, Keys):
+            used = int(self.engine.contexts_used)
+            if used + len(rows) > problem.contexts:
+                needed = used + len(np.unique(rows, axis=0))
+                if needed > MOST_CONTEXTS:
+                    raise InputError(f"PerContext holds {MOST_CONTEXTS:,} contexts at most. Use Auto() for more.")
+                if needed > problem.contexts:
+                    self._reshape(contexts=1 << (needed - 1).bit_length())
+        elif rows.shape[1] > problem.features:
+            self._reshape(features=rows.shape[1])
+
+    def add_arm(self, arm: Any, features: Any) -> None:
+        arms = Arms([*self.arms.names, arm])
+        if (features is None) != (self.arm_encoder is None):
+            raise InputError(
+                f"The other arms have features, so {shown(arm)} needs them too ({{}} means all missing)."
+                if features is None
+                else f"The other arms have no features, so {shown(arm)} cannot have any."
+            )
+        known, encoder = self.engine.problem.arm_features, self.arm_encoder and self.arm_encoder.copy()
+        if known is not None and encoder is not None:
+            row = _described(encoder, {arm: features})
+            known = np.vstack([np.pad(known, ((0, 0), (0, row.size - known.shape[1]))), row])
+        self._reshape(names=arms.names, arm_features=known)
+        self.arms, self.arm_encoder = arms, encoder
+
+    def remove_arm(self, arm: Any) -> None:
+        kept = np.delete(np.arange(len(self.arms.names)), self.arms.position(arm))
+        if not kept.size:
+            raise InputError(f"{shown(arm)} is the only arm, and a bandit needs one. Add another first.")
+        arms, known = Arms(self.arms.names[i] for i in kept), self.engine.problem.arm_features
+        self._reshape(kept, names=arms.names, arm_features=None if known is None else known[kept])
+        self.arms = arms
+
+    def _reshape(self, kept: Ints | None = None, **changes: Any) -> None:
+        old = self.engine.problem
+        new = dataclasses.replace(old, **changes)
+        if old.arm_features is not None and new.arm_features is not None:
+            size = old.arm_features.shape[1], old.features
+            if size != (new.arm_features.shape[1], new.features):
+                new = dataclasses.replace(new, growth=(*old.growth, size))
+        # What Auto() stands for is settled once it is known whether there is a context, and then kept.
+        first_context = not old.features and new.features and new.arm_features is None
+        self.engine = self.engine.reshaped(self.policy.resolve(new) if first_context else self.engine.policy, new, kept)
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int | float | np.number)
+
+
+def _no_context() -> InputError:
+    return InputError("This bandit uses a context, and none was given. ({} means that all of it is missing.)")
+
+
+def _described(encoder: Encoder, arms: Mapping[Any, Any]) -> Floats:
+    try:
+        return encoder.learn_many(list(arms.values()))
+    except InputError as error:
+        raise InputError(f"In the arms' features: {error}") from None

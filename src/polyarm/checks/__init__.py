@@ -1,0 +1,1 @@
+"""The conformance suite that every policy, built in or a user's, should pass."""

@@ -1,0 +1,85 @@
+"""Compiles a state's method into a function that Python can call, and keeps it on disk."""
+
+import contextlib
+import functools
+import hashlib
+import sys
+import threading
+import types
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.core.errors import NumbaError
+
+from polyarm.core.errors import PolyarmError
+from polyarm.core.layout import Layout
+from polyarm.core.native import StateType
+from polyarm.core.options import built_in, options_for
+
+ENABLED = not numba.config.DISABLE_JIT
+_PACKAGE = Path(__file__).parents[1]
+_ALGORITHMS = ("core", "models", "environments", "rules", "policies")
+
+
+class CompileError(PolyarmError):
+    """A rule, model or environment uses something that Numba cannot compile."""
+
+
+def entry(layout: Layout, name: str, examples: tuple[object, ...], long: bool) -> Callable[..., Any]:
+    """The method as a function of the state's address and its arguments. It checks no types."""
+    dispatcher = _compile(layout, name, tuple(map(numba.typeof, examples)), long)
+    return dispatcher.overloads[dispatcher.signatures[0]].entry_point  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _compile(layout: Layout, name: str, arguments: tuple[Any, ...], long: bool) -> Any:
+    method, signature = getattr(layout.cls, name), (StateType(layout), *arguments)
+    # Numba's cache watches one source file, and can mix up signatures that two processes add at once.
+    # A name for each signature and version of the sources avoids both.
+    folders = sorted({*_ALGORITHMS, *(part.cls.__module__.split(".")[1] for part in _ours(layout))})
+    digest = hashlib.sha256(repr((signature, long, *map(_digest, folders))).encode()).hexdigest()[:20]
+    function = types.FunctionType(method.__code__, method.__globals__, name, None, method.__closure__)
+    function.__qualname__ = f"{method.__qualname__}_{digest}"
+    dispatcher = numba.njit(function, nogil=long, **options_for(method) | {"forceinline": False})
+    # A user's class may depend on anything, so no digest could tell when its code has gone stale.
+    if all(built_in(part.cls) for part in layout.parts()):
+        with contextlib.suppress(RuntimeError):  # No folder is writable.
+            dispatcher.enable_caching()
+    try:
+        with _announced():
+            dispatcher.compile(signature)
+    except NumbaError as error:
+        theirs = sorted({part.cls.__name__ for part in layout.parts() if not built_in(part.cls)})
+        raise CompileError(f"Could not compile {', '.join(theirs) or name}: {error}") from error
+    return dispatcher
+
+
+def _ours(layout: Layout) -> Iterator[Layout]:
+    return (part for part in layout.parts() if built_in(part.cls))
+
+
+@functools.cache
+def _digest(folder: str) -> str:
+    sources = sorted((_PACKAGE / folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the first wait in a process. Loading from the disk cache raises no event."""
+
+    said = threading.Event()
+
+    def on_start(self, _: object) -> None:
+        if not self.said.is_set() and sys.stderr:
+            self.said.set()
+            print("polyarm: compiling for this machine; later runs start at once.", file=sys.stderr)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def _announced() -> contextlib.AbstractContextManager[object]:
+    return event.install_listener("numba:compile", _Announcer())  # type: ignore[no-any-return]

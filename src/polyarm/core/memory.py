@@ -1,0 +1,158 @@
+"""A state laid out in one block of bytes, which compiled code and Python both work on in place."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyarm.core import compiler
+from polyarm.core.errors import InputError
+from polyarm.core.layout import WORD, Array, Layout, Number, Repeated, layout_of
+from polyarm.core.state import Copies, State, StateT
+
+MOST_BYTES = 8 * 2**30
+_CACHE_LINE = 64
+
+
+class Memory(Generic[StateT]):
+    """A working copy of a state. `state` is a live view of it, and `method` compiles a way in."""
+
+    def __init__(self, state: StateT) -> None:
+        self.layout = layout_of(state)
+        size = _aligned(self.layout.size) + _data_size(state)
+        if size > MOST_BYTES:
+            raise InputError(
+                f"This would take {size / 2**30:,.0f} GiB, and the limit is {MOST_BYTES // 2**30} GiB. "
+                "Use fewer arms, features or contexts, or a shorter window."
+            )
+        # Whole cache lines, so that two threads' states never share one.
+        block = np.zeros(size + _CACHE_LINE, np.uint8)
+        self.bytes = block[-block.ctypes.data % _CACHE_LINE :][:size]
+        _write(state, self.layout, self.bytes, 0, _aligned(self.layout.size))
+        self.state = cast(StateT, _view(state, self.layout, self.bytes, 0))
+
+    def method(self, name: str, *examples: object, long: bool = False) -> Callable[..., Any]:
+        """The state's method, compiled for arguments of exactly the examples' types, which it trusts.
+
+        A `long` one lets other threads run meanwhile.
+        """
+        if not (compiler.ENABLED and self.layout.compilable):
+            method: Callable[..., Any] = getattr(self.state, name)
+            return np.errstate(all="ignore")(method)
+        call = functools.partial(compiler.entry(self.layout, name, examples, long), self.bytes.ctypes.data)
+        call.keeps_alive = self.state  # type: ignore[attr-defined]
+        return call
+
+
+def parts(view: State) -> Iterator[State]:
+    """Every state within a view, the innermost first."""
+    for value in vars(view).values():
+        for inner in value if isinstance(value, _CopiesView) else [value]:
+            if isinstance(inner, State):
+                yield from parts(inner)
+    yield view
+
+
+def leaves(view: State, prefix: str = "") -> dict[str, NDArray[Any]]:
+    """Every number and array that a view keeps, live, by dotted name. `Copies` add a first axis."""
+    found = {}
+    for name, value in vars(view).items():
+        if name.startswith("_"):
+            continue
+        if isinstance(value, np.ndarray) and value.flags.writeable:
+            found[prefix + name] = value
+        elif isinstance(value, State):
+            found |= leaves(value, f"{prefix}{name}.")
+        elif isinstance(value, _CopiesView):
+            for path, first in leaves(value[0], f"{prefix}{name}.").items():
+                shape, strides = (value.count, *first.shape), (value.stride, *first.strides)
+                found[path] = np.lib.stride_tricks.as_strided(first, shape, strides)
+    return found
+
+
+def _aligned(size: int) -> int:
+    return -(-size // _CACHE_LINE) * _CACHE_LINE
+
+
+def _data_size(state: State) -> int:
+    size = 0
+    for (_, kind), value in zip(layout_of(state).fields, vars(state).values(), strict=True):
+        if isinstance(kind, Array) and value.flags.writeable:
+            size += _aligned(value.nbytes)
+        elif isinstance(kind, Layout):
+            size += _data_size(value)
+        elif isinstance(kind, Repeated):
+            size += value.count * (_aligned(kind.element.size) + _data_size(value.first))
+    return size
+
+
+def _write(state: State, layout: Layout, block: NDArray[np.uint8], at: int, free: int, share: bool = True) -> int:
+    """Put the state's fields at `at` and its arrays from `free` on. Returns the first byte still free."""
+    words = block.view(np.int64)
+    for name, (offset, kind) in layout.places.items():
+        value, here = getattr(state, name), at + offset
+        if isinstance(kind, Number):
+            np.ndarray((), kind.dtype, block, here)[()] = value
+        elif isinstance(kind, Layout):
+            free = _write(value, kind, block, here, free, share)
+        elif isinstance(kind, Repeated):
+            header = _aligned(kind.element.size)
+            stride = _write(value.first, kind.element, block, free, free + header, share=False) - free
+            words[here // WORD :][:2] = free - here, stride
+            block[free:][: value.count * stride].reshape(value.count, stride)[1:] = block[free:][:stride]
+            free += value.count * stride
+        elif isinstance(kind, Array) and value.flags.writeable:
+            words[here // WORD :][: 1 + value.ndim] = free - here, *value.shape
+            np.ndarray(value.shape, kind.dtype, block, free)[...] = value
+            free += _aligned(value.nbytes)
+        elif isinstance(kind, Array):
+            if not (share and value.flags.c_contiguous):
+                raise TypeError(f"{name} is read-only, so it must be contiguous and outside any Copies.")
+            words[here // WORD :][: 1 + value.ndim] = (
+                value.ctypes.data - block.ctypes.data - here,
+                *value.shape,
+            )
+    return free
+
+
+def _view(state: State, layout: Layout, block: NDArray[np.uint8], at: int) -> State:
+    view = object.__new__(_view_class(layout))
+    words = block.view(np.int64)
+    for name, (offset, kind) in layout.places.items():
+        value, here = getattr(state, name), at + offset
+        if isinstance(kind, Number):
+            value = np.ndarray((), kind.dtype, block, here)
+        elif isinstance(kind, Layout):
+            value = _view(value, kind, block, here)
+        elif isinstance(kind, Repeated):
+            distance, stride = words[here // WORD :][:2].tolist()
+            value = _CopiesView(value, kind.element, block[here + distance :], stride)
+        elif isinstance(kind, Array) and value.flags.writeable:
+            value = np.ndarray(value.shape, kind.dtype, block, here + words[here // WORD])
+        vars(view)[name] = value
+    return view
+
+
+@functools.cache
+def _view_class(layout: Layout) -> type[State]:
+    """The state's own class, with its numbers read from the block and written to it."""
+
+    def number(name: str) -> property:
+        return property(lambda self: vars(self)[name][()], lambda self, value: vars(self)[name].fill(value))
+
+    numbers = {name: number(name) for name, kind in layout.fields if isinstance(kind, Number)}
+    return type(layout.cls.__name__, (layout.cls,), numbers)
+
+
+class _CopiesView:
+    def __init__(self, copies: Copies[Any], layout: Layout, block: NDArray[np.uint8], stride: int) -> None:
+        self.first, self.count = copies.first, copies.count
+        self.layout, self.block, self.stride = layout, block, stride
+
+    def __getitem__(self, index: int) -> State:
+        return _view(self.first, self.layout, self.block, index * self.stride)
+
+    def __iter__(self) -> Iterator[State]:
+        return map(self.__getitem__, range(self.count))

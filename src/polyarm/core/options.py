@@ -1,0 +1,51 @@
+"""The options that Numba compiles with. No other module sets any."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba.core.registry import cpu_target
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+
+def built_in(thing: Any) -> bool:
+    return bool(thing.__module__.partition(".")[0] == "polyarm")
+
+
+def options_for(function: Callable[..., Any]) -> dict[str, Any]:
+    marks = vars(function)
+    return {
+        # Division by zero gives infinity, as in NumPy. A check would stop loops from being vectorised.
+        "error_model": "numpy",
+        "fastmath": marks.get("fastmath", False),
+        "forceinline": not marks.get("outlined", False),
+        # Our own methods allocate nothing, so they need no reference counts. A user's may allocate.
+        "_nrt": not built_in(function),
+        "no_cfunc_wrapper": True,
+    }
+
+
+@functools.cache
+def dispatcher(function: Callable[..., Any]) -> Any:
+    """The function as compiled code calls it."""
+    return numba.njit(function, no_cpython_wrapper=True, **options_for(function))
+
+
+def compiled(function: FunctionT) -> FunctionT:
+    """Lets the methods of a state call this plain function."""
+    cpu_target.typing_context.insert_global(function, numba.types.Dispatcher(dispatcher(function)))
+    return function
+
+
+def outlined(function: FunctionT) -> FunctionT:
+    """Marks long or seldom-run code, which is not worth copying into each of its callers."""
+    vars(function)["outlined"] = True
+    return function
+
+
+def reordered(function: FunctionT) -> FunctionT:
+    """Lets a sum or a maximum over numbers that are never NaN be taken in any order, and so vectorised."""
+    vars(function)["fastmath"] = {"reassoc", "contract", "nsz", "nnan"}
+    return function

@@ -1,0 +1,54 @@
+"""What a policy is told before it starts."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from polyarm.core.arrays import Floats
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.core.spec import EachArm
+
+MOST_ARMS = 1_000_000
+MOST_CONTEXTS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The arms' names, the length of a context, and for `PerContext` how many contexts to make room for."""
+
+    names: tuple[Hashable, ...]
+    features: int = 0
+    contexts: int = 1
+    # The arms that a policy's parameters refer to, where some have since been added or removed.
+    first_names: tuple[Hashable, ...] | None = None
+    # A row for each arm, and each (arm features, context features) size that the problem has grown through.
+    arm_features: Floats | None = None
+    growth: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def arms(self) -> int:
+        return len(self.names)
+
+    def position(self, name: Hashable) -> int:
+        """Where an arm that a policy names stands, or -1 if it has been removed."""
+        self._check_names([name])
+        return self.names.index(name) if name in self.names else -1
+
+    def each(self, value: EachArm | None, default: float) -> Floats:
+        """A parameter for each arm, from one number, a list in the arms' order, or a dict by name."""
+        if value is None or isinstance(value, int | float):
+            return np.full(self.arms, default if value is None else float(value))
+        if isinstance(value, tuple | list):
+            first = self.first_names or self.names
+            if len(value) != len(first):
+                raise InputError(f"{shown(list(value))} has {len(value)} values, for {len(first)} arms.")
+            value = dict(zip(first, value, strict=True))
+        self._check_names(list(value))
+        return np.array([value.get(name, default) for name in self.names], dtype=float)
+
+    def _check_names(self, names: list[Hashable]) -> None:
+        known = {*self.names, *(self.first_names or ())}
+        for name in names:
+            if name not in known:
+                raise InputError(f"The policy names the arm {shown(name)}, but the arms are {listed(self.names)}.")

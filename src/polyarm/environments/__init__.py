@@ -1,0 +1,1 @@
+"""What a policy faces in a simulation."""

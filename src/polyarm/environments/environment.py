@@ -1,0 +1,83 @@
+"""What every environment is: a frozen `Environment` that starts a compiled `World`."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.errors import shown
+from polyarm.core.problem import MOST_ARMS
+from polyarm.core.random import Random
+from polyarm.core.spec import Spec
+from polyarm.core.state import State
+
+
+class World(State):
+    """Keeps `means`, each arm's expected reward now, and `x`, the context. Each run starts from a new copy.
+
+    Override `reward`; `reset` to draw a problem for each run; `step` if anything changes between steps.
+    """
+
+    def __init__(self, arms: int, features: int = 0) -> None:
+        self.means = np.zeros(arms)
+        self.x = np.zeros(features)
+        self.moves = type(self).step is not World.step
+
+    def reset(self, rng: Random) -> None:
+        """Called before each run."""
+
+    def step(self, rng: Random) -> None:
+        """Called before each choice."""
+
+    def reward(self, arm: int, rng: Random) -> float:
+        raise NotImplementedError
+
+
+class CoinWorld(World):
+    """Pays 1 with the arm's mean as its probability, and otherwise 0."""
+
+    def reward(self, arm: int, rng: Random) -> float:
+        return 1.0 if rng.uniform() < self.means[arm] else 0.0
+
+
+class Environment(Spec, abstract=True):
+    def start(self) -> World:
+        raise NotImplementedError
+
+    @property
+    def names(self) -> tuple[Hashable, ...] | None:
+        """The arms' names, where they are not 0, 1, 2, ..."""
+        return None
+
+    @property
+    def natural_steps(self) -> int:
+        """How long a run is, unless the user says."""
+        return 1000
+
+    @property
+    def contexts(self) -> float:
+        """At most how many distinct contexts a run can meet."""
+        return math.inf
+
+    def check_arms(self, name: str, least: float | None = None, most: float | None = None) -> None:
+        """Refuse the parameter unless it is a count of arms, or a list with a number for each."""
+        value = getattr(self, name)
+        if isinstance(value, tuple) and 0 < len(value) <= MOST_ARMS:
+            self.check_number(name, least=least, most=most, each=True)
+        elif isinstance(value, bool) or not isinstance(value, int) or not 0 < value <= MOST_ARMS:
+            raise self.refuse(name, f"a list with a number for each arm, or a count from 1 to {MOST_ARMS:,}")
+
+
+class TableEnvironment(Environment, abstract=True):
+    """One made from a user's table, which is read once, when the environment is built."""
+
+    table: Any
+
+    def frozen(self, name: str, value: Any) -> Any:
+        return value if name == "table" else super().frozen(name, value)
+
+    def spelled(self, name: str, value: Any) -> str:
+        if name != "table":
+            return super().spelled(name, value)
+        return shown(str(value)) if isinstance(value, str) or hasattr(value, "__fspath__") else "<table>"

@@ -1,0 +1,111 @@
+"""A classification table as a contextual bandit."""
+
+import functools
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError
+from polyarm.core.random import Random, scramble
+from polyarm.core.vectors import copy, fill
+from polyarm.environments.environment import CoinWorld, TableEnvironment, World
+
+MOST_LABELS = 10_000
+
+
+class _Rows(NamedTuple):
+    names: tuple[str, ...]
+    labels: Ints
+    contexts: Floats
+
+
+class LabelledTable(TableEnvironment):
+    """Each row is a context, and each distinct `label` an arm. The other columns may be numbers or text.
+
+    The row's own label pays 1 at the first of the `rates`, and any other at the second. The rows are
+    shuffled anew for each run and each pass, unless `shuffle` is off.
+    """
+
+    label: str = "label"
+    shuffle: bool = True
+    rates: Sequence[float] = (1, 0)
+
+    def check(self) -> None:
+        self.check_kind("label", str, "a column's name")
+        self.check_kind("shuffle", bool, "True or False")
+        if not isinstance(self.rates, tuple) or len(self.rates) != 2:
+            raise self.refuse("rates", "two rates: the right arm's, and the others'")
+        self.check_number("rates", least=0, most=1, each=True)
+        self._rows  # noqa: B018
+
+    @functools.cached_property
+    def _rows(self) -> _Rows:
+        import polars as pl
+
+        from polyarm.tables.encoder import Encoder
+        from polyarm.tables.reader import read_table
+
+        table = read_table(self.table)
+        column = table.find(self.label)
+        labels = table.text(column)
+        if labels.null_count():
+            raise InputError(f"{table.where(labels.is_null().arg_true()[0])}: {column!r} is empty.")
+        names = tuple(labels.unique().sort())
+        if not 1 < len(names) <= MOST_LABELS:
+            raise InputError(
+                f"{table.name}: {column!r} has {len(names):,} distinct values, but a label needs from 2 to "
+                f"{MOST_LABELS:,}."
+            )
+        others = [name for name in table.columns if name != column]
+        contexts = Encoder().learn_many(table.features(others)) if others else np.zeros((len(table), 0))
+        return _Rows(names, labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64), contexts)
+
+    @property
+    def names(self) -> tuple[Hashable, ...]:
+        return self._rows.names
+
+    @property
+    def natural_steps(self) -> int:
+        return self._rows.labels.size
+
+    @property
+    def contexts(self) -> float:
+        return self._rows.labels.size
+
+    def start(self) -> World:
+        return LabelledWorld(self, self._rows)
+
+
+class LabelledWorld(CoinWorld):
+    def __init__(self, table: LabelledTable, rows: _Rows) -> None:
+        super().__init__(len(rows.names), rows.contexts.shape[1])
+        self.labels, self.contexts = rows.labels.view(), np.ascontiguousarray(rows.contexts).view()
+        self.labels.flags.writeable = self.contexts.flags.writeable = False
+        self.right, self.wrong = map(float, table.rates)
+        self.shuffle = table.shuffle
+        self.half_bits = ((rows.labels.size - 1).bit_length() + 1) // 2
+        self.key = np.uint64(0)
+        self.position = 0
+
+    def step(self, rng: Random) -> None:
+        if self.position == 0:
+            self.key = np.uint64(rng.bits())
+        row = self._shuffled(self.position) if self.shuffle else self.position
+        self.position = (self.position + 1) % self.labels.size
+        copy(self.contexts[row], self.x)
+        fill(self.means, self.means.size, self.wrong)
+        self.means[self.labels[row]] = self.right
+
+    def _shuffled(self, row: int) -> int:
+        """A keyed permutation (a Feistel network), so that a short run on a long table shuffles no list."""
+        mask = (1 << self.half_bits) - 1
+        while True:
+            left, right = row >> self.half_bits, row & mask
+            for turn in range(8):
+                mixed = scramble(self.key + np.uint64(right * 8 + turn))
+                left, right = right, (left + int(np.int64(mixed >> np.uint64(1)))) & mask
+            row = (left << self.half_bits) | right
+            if row < self.labels.size:
+                return row

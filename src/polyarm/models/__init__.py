@@ -1,0 +1,1 @@
+"""What is learned: how much each arm is worth, and how surely."""

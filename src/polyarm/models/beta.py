@@ -1,0 +1,108 @@
+"""The Beta posterior, for rewards from 0 to 1."""
+
+import math
+from typing import ClassVar
+
+from polyarm.core.arrays import Floats
+from polyarm.core.problem import Problem
+from polyarm.core.random import Random
+from polyarm.core.spec import EachArm
+from polyarm.models.forgetting import check_forgetting
+from polyarm.models.model import REACH, Beliefs, Model
+from polyarm.models.tally import Tally
+
+
+class Beta(Model):
+    """Beta(alpha + successes, beta + failures). A reward r counts as r successes and 1 - r failures.
+
+    Large `alpha` and `beta` make a strong prior. `discount` or `window` make the data fade, not the prior.
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a", "b"], pa.Greedy(Beta(alpha=1, beta=3)))
+    >>> bandit.update("a", 1)
+    >>> bandit.values()
+    {'a': 0.4, 'b': 0.25}
+    """
+
+    alpha: EachArm = 1
+    beta: EachArm = 1
+    discount: float | None = None
+    window: int | None = None
+
+    posterior: ClassVar[bool] = True
+    reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
+
+    def check(self) -> None:
+        self.check_number("alpha", least=1e-6, most=1e12, each=True)
+        self.check_number("beta", least=1e-6, most=1e12, each=True)
+        check_forgetting(self)
+
+    def start(self, problem: Problem) -> Beliefs:
+        return BetaBeliefs(self, problem)
+
+    def interval(self, mean: Floats, spread: Floats) -> tuple[Floats, Floats]:
+        from scipy.special import betaincinv
+
+        strength = mean * (1 - mean) / spread**2 - 1
+        alpha, beta = mean * strength, (1 - mean) * strength
+        return betaincinv(alpha, beta, 0.025), betaincinv(alpha, beta, 0.975)
+
+
+class BetaBeliefs(Beliefs):
+    def __init__(self, model: Beta, problem: Problem) -> None:
+        self.alphas, self.betas = (
+            problem.each(model.alpha, default=1.0),
+            problem.each(model.beta, default=1.0),
+        )
+        self.data = Tally(problem.arms, model.discount, model.window)
+        self.separate = self.data.horizon == math.inf
+        self.spiked = self._spiked()
+
+    def _spiked(self) -> bool:
+        """A shape below 1 piles draws so close to 0 or 1 that only their log odds tell them apart."""
+        return bool(min(self.alphas.min(), self.betas.min()) < 1.0)
+
+    def rearranged(self, moved: object, added: object) -> None:
+        self.spiked = self._spiked()
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.data.add(x, arm, reward, 1.0)
+
+    def correct(self, arm: int, shift: float, efficiency: float) -> None:
+        self.data.correct(arm, shift, efficiency)
+
+    def shapes(self, arm: int) -> tuple[float, float]:
+        successes = self.data.total(arm)
+        failures = self.data.count(arm) - successes
+        return self.alphas[arm] + max(successes, 0.0), self.betas[arm] + max(failures, 0.0)
+
+    def count(self, arm: int) -> float:
+        return self.data.count(arm)
+
+    def mean(self, arm: int) -> float:
+        alpha, beta = self.shapes(arm)
+        return alpha / (alpha + beta)
+
+    def spread(self, arm: int) -> float:
+        alpha, beta = self.shapes(arm)
+        return math.sqrt(alpha * beta / (alpha + beta + 1.0)) / (alpha + beta)
+
+    def draw(self, arm: int, rng: Random) -> float:
+        alpha, beta = self.shapes(arm)
+        return rng.log_odds(alpha, beta) if self.spiked else rng.odds(alpha, beta)
+
+    # On the scale of log odds the density is smooth and has one peak, whatever the shapes.
+
+    def outline(self, arm: int) -> tuple[float, float, float, float, float]:
+        alpha, beta = self.shapes(arm)
+        peak, reach, tail = (
+            math.log(alpha / beta),
+            REACH * math.sqrt(1.0 / alpha + 1.0 / beta),
+            REACH**2 / 2.0,
+        )
+        constant = math.lgamma(alpha + beta) - math.lgamma(alpha) - math.lgamma(beta)
+        return peak - reach - tail / alpha, peak + reach + tail / beta, alpha, beta, constant
+
+    def density(self, value: float, first: float, second: float, third: float) -> float:
+        shared = math.log(1.0 + math.exp(-abs(value)))
+        return math.exp(third - first * (shared + max(-value, 0.0)) - second * (shared + max(value, 0.0)))

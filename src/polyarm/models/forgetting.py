@@ -1,0 +1,73 @@
+"""Sums over past rewards that can fade, or cover only a window. Priors are kept apart, and never fade."""
+
+import math
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError
+from polyarm.core.options import outlined
+from polyarm.core.spec import Spec
+from polyarm.core.state import State
+from polyarm.core.vectors import copy
+
+
+def check_forgetting(model: Spec) -> None:
+    model.check_number("discount", above=0, most=1, optional=True)
+    model.check_number("window", least=1, most=100_000_000, whole=True, optional=True)
+    if model.discount is not None and model.window is not None:  # type: ignore[attr-defined]
+        raise InputError(f"{type(model).__name__}: give discount or window, not both.")
+
+
+class Sums(State):
+    """Subclasses say what is summed, in `accumulate` and `fade`."""
+
+    def __init__(self, discount: float | None, window: int | None, features: int) -> None:
+        self.discount = float(discount or 1.0)
+        self.horizon = float(window or (1.0 / (1.0 - self.discount) if self.discount < 1.0 else math.inf))
+        self.oldest = 0
+        self.window_arms = np.full(window or 0, -1)
+        self.window_rewards = np.zeros(window or 0)
+        self.window_weights = np.zeros(window or 0)
+        self.window_contexts = np.zeros((window or 0, features))
+
+    def accumulate(self, x: Floats, arm: int, reward: float, weight: float) -> None:
+        raise NotImplementedError
+
+    def fade(self, factor: float) -> None:
+        raise NotImplementedError
+
+    def add(self, x: Floats, arm: int, reward: float, weight: float) -> None:
+        if self.horizon < math.inf:
+            self._forget_and_add(x, arm, reward, weight)
+        else:
+            self.accumulate(x, arm, reward, weight)
+
+    @outlined
+    def _forget_and_add(self, x: Floats, arm: int, reward: float, weight: float) -> None:
+        size, slot = self.window_arms.size, self.oldest
+        if size == 0:
+            self.fade(self.discount)
+            self.accumulate(x, arm, reward, weight)
+            return
+        self._replay(slot, -1.0)
+        self.window_arms[slot], self.window_rewards[slot], self.window_weights[slot] = arm, reward, weight
+        copy(x[: self.window_contexts.shape[1]], self.window_contexts[slot])
+        self._replay(slot, 1.0)
+        self.oldest = (slot + 1) % size
+        if self.oldest == 0:  # Summing afresh once a lap keeps rounding errors from piling up.
+            self.fade(0.0)
+            for slot in range(size):
+                self._replay(slot, 1.0)
+
+    @outlined
+    def _replay(self, slot: int, sign: float) -> None:
+        if self.window_arms[slot] >= 0:
+            weight = sign * self.window_weights[slot]
+            self.accumulate(self.window_contexts[slot], self.window_arms[slot], self.window_rewards[slot], weight)
+
+    def rearranged(self, moved: Ints, added: Ints) -> None:
+        self.window_arms[:] = np.append(moved, -1)[self.window_arms]
+
+    def sound(self, arms: int) -> bool:
+        return 0 <= self.oldest < max(self.window_arms.size, 1) and bool(np.all(self.window_arms < arms))

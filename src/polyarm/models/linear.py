@@ -1,0 +1,156 @@
+"""Rewards that are linear in the context."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.options import outlined
+from polyarm.core.problem import Problem
+from polyarm.models.forgetting import check_forgetting
+from polyarm.models.model import Beliefs, Model
+from polyarm.models.regression import Regression
+from polyarm.models.scaler import Scaler
+
+
+class Linear(Model):
+    """Q_w(x, a) = wₐ · (1, x), with a normal posterior over each arm's weights.
+
+    With `ridge` this is the textbook's ridge regression on the features as given, A = ridge · I + Σ x xᵀ,
+    so `UCB(c, Linear(ridge=1))` is LinUCB (Li, Chu, Langford and Schapire, 2010). With none, features and
+    rewards are centred and scaled as they come, and the penalty is the one that the data support best.
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a"], pa.Greedy(Linear(ridge=1)))
+    >>> bandit.update("a", 6, context=[2])
+    >>> round(bandit.values([2])["a"], 9)
+    5.0
+    """
+
+    ridge: float | None = None
+    discount: float | None = None
+    window: int | None = None
+
+    posterior: ClassVar[bool] = True
+    contextual: ClassVar[bool] = True
+    linear: ClassVar[bool] = True
+
+    def check(self) -> None:
+        self.check_number("ridge", above=0, optional=True)
+        check_forgetting(self)
+
+    def start(self, problem: Problem) -> Beliefs:
+        return LinearBeliefs(problem, self.ridge, self.discount, self.window)
+
+
+class LinearBeliefs(Beliefs):
+    """A new scale changes only the prior. The data's sums stay as they are, so nothing learned is spoiled."""
+
+    def __init__(self, problem: Problem, ridge: float | None, discount: float | None, window: int | None) -> None:
+        self.adapts = ridge is None
+        self.fit = Regression(problem.arms, 1 + problem.features, float(ridge or math.inf), discount, window)
+        if self.adapts:
+            self.fit.penalties[0], self.fit.anchor[0], self.fit.anchor_penalty = 0.0, 1.0, 1.0
+        # Under forgetting a feature that falls silent keeps its scale, and so its prior.
+        self.features = Scaler(problem.features, shrinks=self.fit.horizon == math.inf)
+        self.rewards = Scaler(1)
+        self.offset = 0.0
+        self.noise_variance = 1.0
+        # The penalty on a standardised weight, as a multiple of the number of features.
+        self.strength = 1.0
+        self.next_review = 1.0
+        self._row = np.ones(1 + problem.features)
+        self._reward = np.zeros(1)
+
+    def read(self, x: Floats) -> None:
+        row, origin, shifted = self._row[1:], self.features.origin, 1.0 if self.adapts else 0.0
+        for j in range(x.size):
+            row[j] = x[j] - shifted * origin[j]
+
+    def consider(self, x: Floats, arms: Ints) -> None:
+        self.read(x)
+        for arm in arms:
+            self.fit.ready(arm)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        due = self.measure(x, reward)
+        self.offset = self.rewards.origin[0] if self.adapts else 0.0
+        self.read(x)
+        self.fit.add(self._row, arm, reward - self.offset, 1.0)
+        if due:
+            self.review()
+
+    def measure(self, x: Floats, reward: float) -> bool:
+        """Track the scales. True when the prior is due for review: less and less often, unless one jumps."""
+        self._reward[0] = reward
+        return self.features.update(x) | self.rewards.update(self._reward) | (self.rewards.count >= self.next_review)
+
+    @outlined
+    def review(self) -> None:
+        first_difference = self.rewards.scale[0] == 0.0
+        self.settle()
+        variance = self.rewards.variance(0) if self.rewards.variance(0) > 0.0 else 1.0
+        self.noise_variance = variance if first_difference else self.noise_variance
+        if self.adapts:
+            self.set_prior(self.rewards.centre[0], variance)
+        unexplained, rows = variance, 1.0
+        for arm in range(self.fit.squares.size):
+            if self.fit.count(arm) > 0.0:
+                self.fit.ready(arm)
+                unexplained += self.fit.unexplained(arm)
+                rows += self.fit.count(arm)
+        self.noise_variance = unexplained / rows if self.rewards.scale[0] > 0.0 else 1.0
+        if self.adapts and self.rewards.scale[0] > 0.0:
+            self.weigh_evidence()
+            self.set_prior(self.rewards.centre[0], variance)
+
+    def settle(self) -> None:
+        self.features.settle()
+        self.rewards.settle()
+        self.next_review = self.rewards.count + min(self.rewards.count / 2.0, 2.0 * self.fit.horizon)
+
+    def varied(self) -> float:
+        count = 0.0
+        for scale in self.features.scale:
+            count += scale > 0.0
+        return max(count, 1.0)
+
+    @outlined
+    def set_prior(self, mean: float, variance: float) -> None:
+        """At the average context, an arm's value has this mean and variance."""
+        fit, penalty = self.fit, self.strength * self.varied()
+        fit.anchor_value, fit.anchor_penalty = mean, min(self.noise_variance / variance, 1.0)
+        for j in range(self.features.scale.size):
+            scale = self.features.scale[j]
+            fit.anchor[1 + j] = self.features.centre[j]
+            fit.penalties[1 + j] = penalty * scale * scale if scale > 0.0 else math.inf
+        fit.outdate()
+
+    @outlined
+    def weigh_evidence(self) -> None:
+        """One step toward the penalty that makes the data most likely (MacKay, 1992).
+
+        It is the number of weights that the data pin down over the sum of their squares. Two imagined
+        weights at strength 1 keep it sensible while there are few.
+        """
+        fit = self.fit
+        pinned, squares = 2.0, 2.0
+        for arm in range(fit.squares.size):
+            for j in range(1, fit.penalties.size):
+                if fit.count(arm) > 0.0 and fit.penalties[j] < math.inf:
+                    pinned += max(1.0 - fit.penalties[j] * fit.weight_variance(arm, j), 0.0)
+                    squares += fit.penalties[j] * fit.weights[arm, j] ** 2 / self.strength / self.noise_variance
+        self.strength = pinned / squares
+
+    def mean(self, arm: int) -> float:
+        return self.offset + self.fit.predict(self._row, arm)
+
+    def width(self, arm: int) -> float:
+        return math.sqrt(self.fit.variance(self._row, arm))
+
+    def noise(self) -> float:
+        return math.sqrt(self.noise_variance)
+
+    def count(self, arm: int) -> float:
+        return self.fit.count(arm)

@@ -1,0 +1,83 @@
+"""The normal posterior, for any real reward."""
+
+import math
+from typing import ClassVar
+
+from polyarm.core.arrays import Floats
+from polyarm.core.problem import Problem
+from polyarm.core.spec import EachArm
+from polyarm.models.forgetting import check_forgetting
+from polyarm.models.model import Beliefs, Model
+from polyarm.models.reward_scale import RewardScale
+from polyarm.models.tally import Tally
+
+
+class Normal(Model):
+    """A prior N(mean, sd²) on each arm's value, and rewards that scatter about it with sd `noise`.
+
+    After n rewards the posterior has precision 1/sd² + n/noise², and its mean is the precision-weighted
+    average of the prior's and the rewards'. A small `sd` makes a strong prior. Left out, `mean` and `sd`
+    are those of all rewards so far, and `noise` is each arm's own.
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a", "b"], pa.Greedy(Normal(mean=0, sd=1, noise=1)))
+    >>> bandit.update("a", 3)
+    >>> bandit.values()
+    {'a': 1.5, 'b': 0.0}
+    """
+
+    mean: EachArm | None = None
+    sd: EachArm | None = None
+    noise: EachArm | None = None
+    discount: float | None = None
+    window: int | None = None
+
+    posterior: ClassVar[bool] = True
+
+    def check(self) -> None:
+        self.check_number("mean", optional=True, each=True)
+        self.check_number("sd", least=1e-50, optional=True, each=True)
+        self.check_number("noise", least=1e-50, optional=True, each=True)
+        check_forgetting(self)
+
+    def start(self, problem: Problem) -> Beliefs:
+        return NormalBeliefs(self, problem)
+
+
+class NormalBeliefs(Beliefs):
+    def __init__(self, model: Normal, problem: Problem) -> None:
+        # Infinity and 0 stand for "from the data".
+        self.prior_means = problem.each(model.mean, default=math.inf)
+        self.prior_variances = problem.each(model.sd, default=0.0) ** 2
+        self.noise_variances = problem.each(model.noise, default=0.0) ** 2
+        self.data = Tally(problem.arms, model.discount, model.window)
+        self.scale = RewardScale(problem.arms)
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self.data.add(x, arm, reward, 1.0)
+        self.scale.update(arm, reward)
+
+    def correct(self, arm: int, shift: float, efficiency: float) -> None:
+        self.data.correct(arm, shift, efficiency)
+
+    def bell(self, arm: int) -> tuple[float, float]:
+        scale = self.scale
+        centre, doubt, noise = self.prior_means[arm], self.prior_variances[arm], self.noise_variances[arm]
+        centre = scale.mean if centre == math.inf else centre
+        # While the rewards have shown no scale, one that the user gave stands in for it.
+        given = max(doubt, noise) if max(doubt, noise) > 0.0 else 1.0
+        pooled = scale.variance if scale.known else given
+        doubt = doubt if doubt > 0.0 else max(pooled, noise) + (centre - scale.mean) ** 2 * min(scale.count, 1.0)
+        noise = noise if noise > 0.0 else scale.arm_variance(arm) if scale.known else given
+        count = self.data.count(arm)
+        gain = doubt / (noise + count * doubt)
+        return centre + gain * (self.data.total(arm) - count * centre), math.sqrt(gain * noise)
+
+    def count(self, arm: int) -> float:
+        return self.data.count(arm)
+
+    def mean(self, arm: int) -> float:
+        return self.bell(arm)[0]
+
+    def spread(self, arm: int) -> float:
+        return self.bell(arm)[1]

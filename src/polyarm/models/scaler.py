@@ -1,0 +1,59 @@
+"""Learns where each feature lies and how much it varies."""
+
+import math
+
+import numpy as np
+
+from polyarm.core.arrays import Floats
+from polyarm.core.options import outlined
+from polyarm.core.state import State
+
+
+class Scaler(State):
+    """Running moments of each feature, and a `centre` and `scale` that change only on `settle`.
+
+    Everything is measured from `origin`, the first context, so that a Unix time loses no digits. A feature
+    that has never varied has scale 0. One with two values has half their distance, however rare either is.
+    """
+
+    def __init__(self, features: int, shrinks: bool = True) -> None:
+        self.shrinks = shrinks
+        self.count = 0.0
+        self.origin = np.zeros(features)
+        self.means = np.zeros(features)
+        self.squares = np.zeros(features)
+        # The one value besides the origin that the feature has taken: 0 for none yet, infinity for several.
+        self.other = np.zeros(features)
+        self.centre = np.zeros(features)
+        self.scale = np.zeros(features)
+
+    def update(self, x: Floats) -> bool:
+        """Take in a context. True if some feature has outgrown its settled scale."""
+        if self.count == 0.0:
+            for j in range(x.size):
+                self.origin[j] = x[j]
+        self.count += 1.0
+        share, limit, outgrown = 1.0 / self.count, 4.0 * self.count, 0
+        origin, means, squares, others, scale = self.origin, self.means, self.squares, self.other, self.scale
+        for j in range(x.size):
+            value, other = x[j] - origin[j], others[j]
+            step = value - means[j]
+            means[j] += step * share
+            squares[j] += step * step * (1.0 - share)
+            others[j] = other if (value == 0.0) | (value == other) else value if other == 0.0 else math.inf
+            outgrown += squares[j] > limit * scale[j] * scale[j]
+        return outgrown > 0
+
+    def variance(self, j: int) -> float:
+        return float(self.squares[j] / max(self.count, 1.0))
+
+    @outlined
+    def settle(self) -> None:
+        for j in range(self.scale.size):
+            scale = math.sqrt(self.variance(j)) if self.other[j] == math.inf else abs(self.other[j]) / 2.0
+            self.scale[j] = scale if self.shrinks else max(scale, self.scale[j])
+            self.centre[j] = self.means[j]
+
+    def standardise(self, x: Floats, out: Floats) -> None:
+        for j in range(x.size):
+            out[j] = (x[j] - self.origin[j] - self.centre[j]) / self.scale[j] if self.scale[j] > 0.0 else 0.0

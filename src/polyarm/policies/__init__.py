@@ -1,0 +1,1 @@
+"""Policies made of other policies, and the registry that reads their text."""

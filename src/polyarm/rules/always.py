@@ -1,0 +1,38 @@
+"""One fixed arm."""
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.problem import Problem
+from polyarm.rules.learner import Learner, Scorer
+from polyarm.rules.rule import Rule
+
+
+class Always(Rule):
+    """This arm whenever it is eligible, and otherwise any of the others alike.
+
+    >>> import polyarm as pa
+    >>> pa.Bandit(["a", "b"], Always("b")).choose()
+    'b'
+    """
+
+    arm: str | int | float
+
+    learns = False
+
+    def check(self) -> None:
+        if not isinstance(self.arm, str):
+            self.check_number("arm")
+
+    def start(self, problem: Problem) -> Learner:
+        return AlwaysLearner(self, problem)
+
+
+class AlwaysLearner(Scorer):
+    def __init__(self, rule: Always, problem: Problem) -> None:
+        super().__init__(rule.estimator, problem)
+        self._arm = problem.position(rule.arm)
+
+    def score(self, arm: int) -> float:
+        return 1.0 if arm == self._arm else 0.0
+
+    def exploit(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.probabilities(x, arms, out)

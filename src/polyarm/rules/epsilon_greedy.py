@@ -1,0 +1,48 @@
+"""Greedy, but for a share of random choices."""
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.problem import Problem
+from polyarm.core.random import Random
+from polyarm.core.schedules import Schedule, as_schedule, check_schedule
+from polyarm.core.vectors import mix_even, share_largest
+from polyarm.models.average import Average
+from polyarm.models.model import Model
+from polyarm.rules.greedy import GreedyLearner
+from polyarm.rules.learner import Learner
+from polyarm.rules.rule import Rule
+
+
+class EpsilonGreedy(Rule):
+    """With probability ε any arm, the greedy one included; otherwise the greedy one (Sutton and Barto, 2.2).
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a", "b"], EpsilonGreedy(0.5))
+    >>> bandit.update("a", 1)
+    >>> bandit.probabilities()
+    {'a': 0.75, 'b': 0.25}
+    """
+
+    epsilon: float | Schedule = 0.1
+    model: Model = Average(initial_value=0)
+
+    def check(self) -> None:
+        check_schedule(self, "epsilon", zero=True, most=1)
+
+    def start(self, problem: Problem) -> Learner:
+        return EpsilonGreedyLearner(self, problem)
+
+
+class EpsilonGreedyLearner(GreedyLearner):
+    def __init__(self, rule: EpsilonGreedy, problem: Problem) -> None:
+        super().__init__(rule.model, problem)
+        self.epsilon = as_schedule(rule.epsilon)
+
+    def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.scores(x, arms, out)
+        share_largest(out, arms.size)
+        mix_even(out, arms.size, self.epsilon.at(self.steps + 1.0))
+
+    def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
+        if rng.uniform() < self.epsilon.at(self.steps + 1.0):
+            return int(arms[rng.below(arms.size)])
+        return self.best(x, arms, rng)

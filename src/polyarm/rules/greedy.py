@@ -1,0 +1,71 @@
+"""Pure exploitation."""
+
+import math
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.options import outlined
+from polyarm.core.problem import Problem
+from polyarm.core.random import Random
+from polyarm.core.vectors import largest, pick_largest
+from polyarm.models.average import Average
+from polyarm.models.model import Model
+from polyarm.rules.learner import Learner, Scorer
+from polyarm.rules.rule import Rule
+
+
+class Greedy(Rule):
+    """A = argmax Q(a) (Sutton and Barto, equation 2.2).
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a", "b"], Greedy())
+    >>> bandit.update("b", 1)
+    >>> bandit.choose()
+    'b'
+    """
+
+    model: Model = Average(initial_value=0)
+
+    def start(self, problem: Problem) -> Learner:
+        return GreedyLearner(self.model, problem)
+
+
+class GreedyLearner(Scorer):
+    """Remembers a sole leader, and looks at the other arms again only when one may have caught it."""
+
+    def __init__(self, model: Model, problem: Problem) -> None:
+        super().__init__(model, problem)
+        self._leader = self._updated = -1
+        self._runner_up = 0.0
+
+    def score(self, arm: int) -> float:
+        return self.model.mean(arm)
+
+    def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
+        return self.best(x, arms, rng)
+
+    def best(self, x: Floats, arms: Ints, rng: Random) -> int:
+        self._check_leader()
+        return self._leader if self._leader >= 0 and arms.size == self._work.size else self._search(x, arms, rng)
+
+    @outlined
+    def _search(self, x: Floats, arms: Ints, rng: Random) -> int:
+        scores = self._work
+        self.scores(x, arms, scores)
+        position = pick_largest(scores, arms.size, rng)
+        if self.model.separate and arms.size == scores.size:
+            top, scores[position] = scores[position], -math.inf
+            self._runner_up = largest(scores, arms.size)
+            self._leader = position if top > self._runner_up else -1
+        return int(arms[position])
+
+    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self._check_leader()
+        self._updated = arm
+
+    def _check_leader(self) -> None:
+        if self._leader >= 0 and self._updated >= 0:
+            if self._updated != self._leader:
+                self._runner_up = max(self._runner_up, self.score(self._updated))
+            if self.score(self._leader) <= self._runner_up:
+                self._leader = -1
+        self._updated = -1

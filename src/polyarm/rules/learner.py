@@ -1,0 +1,127 @@
+"""The compiled side of a policy."""
+
+import math
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.problem import Problem
+from polyarm.core.random import Random
+from polyarm.core.state import State
+from polyarm.core.vectors import pick, pick_largest, share_largest
+from polyarm.models.measured import Measured
+from polyarm.models.model import Beliefs, Model
+from polyarm.models.shared import SharedBeliefs
+
+
+class Learner(State):
+    """What the simulator and `Bandit` drive.
+
+    `x` is the context, and `arms` lists the eligible arms in increasing order. An `out` array takes one
+    number for each of them, in that order.
+    """
+
+    # True where `update` needs the probability with which the arm was chosen.
+    weighted = False
+
+    def __init__(self, problem: Problem) -> None:
+        self._work = np.zeros(problem.arms)
+
+    def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
+        raise NotImplementedError
+
+    def decide(self, x: Floats, arms: Ints, rng: Random) -> tuple[int, float]:
+        """An arm drawn from the very probabilities that its propensity is read from."""
+        self.probabilities(x, arms, self._work)
+        position = pick(self._work, arms.size, rng)
+        return arms[position], self._work[position]
+
+    def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
+        """Override this where a draw is cheaper than the whole distribution."""
+        return self.decide(x, arms, rng)[0]
+
+    def chosen(self, x: Floats, arm: int) -> None:
+        """The arm has been played, and its reward may come later."""
+
+    def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        """Learn from a reward. The propensity is 0 where it is not known."""
+        raise NotImplementedError
+
+    def correct(self, arm: int, shift: float, efficiency: float) -> None:
+        """See `Beliefs.correct`."""
+
+    def values(self, x: Floats, arms: Ints, out: Floats) -> None:
+        """Each arm's estimate, or infinity if it has none."""
+        raise NotImplementedError
+
+    def exploit(self, x: Floats, arms: Ints, out: Floats) -> None:
+        """The probabilities with all exploration left out."""
+        self.values(x, arms, out)
+        for i in range(arms.size):
+            out[i] = -math.inf if out[i] == math.inf else out[i]
+        share_largest(out, arms.size)
+
+    def beliefs(self, x: Floats, arms: Ints) -> Beliefs:
+        """The beliefs behind `values`, ready for questions about these arms."""
+        raise NotImplementedError
+
+
+class Chooser(Learner):
+    """A learner over one model, `self.model`, that has had `self.steps` rewards. Override `probabilities`.
+
+    With `spread`, the model has a `spread` even if it has no posterior.
+    """
+
+    def __init__(self, model: Model, problem: Problem, spread: bool = False) -> None:
+        super().__init__(problem)
+        beliefs = model.start(problem) if problem.arm_features is None else SharedBeliefs(model, problem)
+        self.model = Measured(beliefs, problem.arms) if spread and not model.posterior else beliefs
+        self.steps = 0
+
+    def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.learn(x, arm, reward, propensity)
+        self.model.update(x, arm, reward)
+        self.steps += 1
+
+    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        """Override this to keep something of the rule's own. The model has not yet seen the reward."""
+
+    def correct(self, arm: int, shift: float, efficiency: float) -> None:
+        self.model.correct(arm, shift, efficiency)
+
+    def values(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.model.consider(x, arms)
+        for i in range(arms.size):
+            out[i] = self.model.mean(arms[i])
+
+    def beliefs(self, x: Floats, arms: Ints) -> Beliefs:
+        self.model.consider(x, arms)
+        return self.model
+
+
+class Scorer(Chooser):
+    """Picks the arm with the highest `score`. Ties split evenly."""
+
+    def prepare(self) -> None:
+        """Work out what all the scores of one choice share."""
+
+    def score(self, arm: int) -> float:
+        raise NotImplementedError
+
+    def scores(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.model.consider(x, arms)
+        self.prepare()
+        if arms.size == self._work.size:  # With no list to follow, the loop is vectorised.
+            for arm in range(arms.size):
+                out[arm] = self.score(arm)
+        else:
+            for i in range(arms.size):
+                out[i] = self.score(arms[i])
+
+    def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.scores(x, arms, out)
+        share_largest(out, arms.size)
+
+    def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
+        self.scores(x, arms, self._work)
+        return int(arms[pick_largest(self._work, arms.size, rng)])

@@ -1,0 +1,53 @@
+"""Upper confidence bounds."""
+
+import math
+
+from polyarm.core.problem import Problem
+from polyarm.models.average import Average
+from polyarm.models.model import Model
+from polyarm.rules.learner import Learner, Scorer
+from polyarm.rules.rule import Rule
+
+
+class UCB(Rule):
+    """A = argmax Q(a) + c · sqrt(ln t / N(a)), with each arm tried first (Sutton and Barto, equation 2.10).
+
+    With a contextual model the bonus is c · sqrt(xᵀA⁻¹x), as in LinUCB. With no `c`, it is the standard
+    deviation of the rewards.
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a", "b"], UCB(c=2))
+    >>> bandit.update_many(["a", "a", "a", "b"], [1, 1, 1, 0])
+    >>> bandit.choose()  # 1 + 2·sqrt(ln 5 / 3) = 2.46 against 0 + 2·sqrt(ln 5 / 1) = 2.54
+    'b'
+    """
+
+    c: float | None = None
+    model: Model = Average()
+
+    def check(self) -> None:
+        self.check_number("c", least=0, optional=True)
+
+    def start(self, problem: Problem) -> Learner:
+        return (MeasuredUCBLearner if self.c is None else UCBLearner)(self, problem)
+
+
+class UCBLearner(Scorer):
+    def __init__(self, rule: UCB, problem: Problem) -> None:
+        super().__init__(rule.model, problem, spread=rule.c is None)
+        self.c = 1.0 if rule.c is None else float(rule.c)
+        self.contextual = rule.contextual
+        self._bonus = 0.0
+
+    def prepare(self) -> None:
+        t = self.steps + 1.0
+        bonus = self.c if self.contextual else self.c * math.sqrt(math.log(t))
+        self._bonus = max(bonus, 1e-300)  # Never 0, so that an untried arm's infinite width still counts.
+
+    def score(self, arm: int) -> float:
+        return self.model.mean(arm) + self._bonus * self.model.width(arm)  # The width is 1 / sqrt(N).
+
+
+class MeasuredUCBLearner(UCBLearner):
+    def score(self, arm: int) -> float:
+        return self.model.mean(arm) + self._bonus * self.model.spread(arm)

@@ -1,0 +1,33 @@
+"""The A/B test."""
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.problem import Problem
+from polyarm.core.random import Random
+from polyarm.core.vectors import fill
+from polyarm.rules.learner import Chooser, Learner
+from polyarm.rules.rule import Rule
+
+
+class Uniform(Rule):
+    """Every arm alike, whatever the rewards.
+
+    >>> import polyarm as pa
+    >>> pa.Bandit(["a", "b"], Uniform()).probabilities()
+    {'a': 0.5, 'b': 0.5}
+    """
+
+    learns = False
+
+    def start(self, problem: Problem) -> Learner:
+        return UniformLearner(self.estimator, problem)
+
+
+class UniformLearner(Chooser):
+    def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
+        fill(out, arms.size, 1.0 / arms.size)
+
+    def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
+        return int(arms[rng.below(arms.size)])
+
+    def exploit(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.probabilities(x, arms, out)

@@ -1,0 +1,1 @@
+"""Runs policies against environments, and reports how they did."""

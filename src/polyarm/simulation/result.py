@@ -1,0 +1,117 @@
+"""What a simulation found, as tables and a picture."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.simulation.job import Outcome, Plan
+from polyarm.simulation.loop import OPTIMAL, REGRET, REWARD
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+MEASURES = {"reward": REWARD, "regret": REGRET, "optimal": OPTIMAL}
+
+
+class Result:
+    def __init__(self, labels: Sequence[str], outcomes: Sequence[Outcome], plan: Plan) -> None:
+        self.labels, self._outcomes, self._plan = list(labels), outcomes, plan
+        self.environment, self.steps, self.runs = plan.environment, plan.steps, plan.runs
+
+    def summary(self) -> "pl.DataFrame":
+        """One row a policy: reward a step, total regret with its 95% interval, and share of best choices."""
+        regret, margin = self.estimate("regret")
+        return frame(
+            policy=self.labels,
+            reward=self.estimate("reward")[0],
+            regret=regret,
+            regret_low=regret - margin,
+            regret_high=regret + margin,
+            optimal=self.estimate("optimal")[0],
+        )
+
+    def each_run(self, measure: str = "regret") -> Floats:
+        """The summary's measure before averaging: a row for each policy, and a column for each run."""
+        totals = np.array([outcome.totals[:, _column(measure)] for outcome in self._outcomes])
+        return totals if measure == "regret" else totals / self._plan.scored
+
+    def estimate(self, measure: str) -> tuple[Floats, Floats]:
+        """Each policy's mean over the runs, and half the width of its 95% interval."""
+        values = self.each_run(measure)
+        return values.mean(axis=1), self._margin(values.var(axis=1))
+
+    def gains(self, baseline: int | str = 0) -> "pl.DataFrame":
+        """Each policy's expected total reward less the baseline's, which is given by position or label.
+
+        `gain_low` to `gain_high` holds 95% of the runs: the range to expect, not the error of the mean.
+        """
+        position = self.labels.index(baseline) if baseline in self.labels else baseline
+        if not isinstance(position, int) or not 0 <= position < len(self.labels):
+            raise InputError(f"The baseline {shown(baseline)} is none of {listed(self.labels)}.")
+        regrets = self.each_run()
+        gains = regrets[position] - regrets
+        low, high = np.quantile(gains, [0.025, 0.975], axis=1)
+        return frame(policy=self.labels, gain=gains.mean(axis=1), gain_low=low, gain_high=high)
+
+    def curves(self) -> "pl.DataFrame":
+        """Means over the runs at each step; regret is the total so far.
+
+        Beyond 10,000 steps a row covers a bin of steps, and `step` is the bin's last.
+        """
+        steps = self.curve_steps()
+        return frame(
+            policy=[label for label in self.labels for _ in steps],
+            step=np.tile(steps, len(self.labels)),
+            **{measure: self.curve(measure)[0].ravel() for measure in MEASURES},
+        )
+
+    def curve_steps(self) -> Ints:
+        return np.minimum(np.arange(1, self._plan.bins + 1) * self._plan.bin_size, self.steps)
+
+    def curve(self, measure: str) -> tuple[Floats, Floats]:
+        """A row for each policy: the mean at each of `curve_steps`, and half the width of its 95% band."""
+        column = _column(measure)
+        mean, square = (
+            np.array([each.curve[:, i] for each in self._outcomes]) / self.runs for i in (column, column + 3)
+        )
+        return mean, self._margin(np.maximum(square - mean**2, 0.0))
+
+    def plot(self, measures: str | Sequence[str] = tuple(MEASURES)) -> "Figure":
+        """The curves, with 95% bands."""
+        from polyarm.simulation.plots import draw_curves
+
+        return draw_curves(self, [measures] if isinstance(measures, str) else measures)
+
+    def _margin(self, variance: Floats) -> Floats:
+        from scipy.special import stdtrit
+
+        if self.runs == 1:
+            return np.full_like(variance, np.nan)
+        return np.asarray(stdtrit(self.runs - 1, 0.975) * np.sqrt(variance / (self.runs - 1)))
+
+    @property
+    def title(self) -> str:
+        return f"{self.environment!r}: {self.runs:,} runs of {self.steps:,} steps"
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n{self.summary()}"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
+def frame(**columns: Any) -> "pl.DataFrame":
+    """A table in which what cannot be known is null."""
+    import polars as pl
+
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _column(measure: str) -> int:
+    if measure not in MEASURES:
+        raise InputError(f"The measure is {shown(measure)}, but must be one of {listed(MEASURES)}.")
+    return MEASURES[measure]

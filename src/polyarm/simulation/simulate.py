@@ -1,0 +1,62 @@
+"""`simulate`: how would these policies do in this environment?"""
+
+from collections.abc import Iterable, Mapping
+
+from polyarm.core.errors import InputError
+from polyarm.core.random import seed_word
+from polyarm.core.spec import count
+from polyarm.environments.environment import Environment
+from polyarm.environments.registry import as_environment
+from polyarm.policies.registry import as_policy
+from polyarm.rules.rule import Policy
+from polyarm.simulation.job import Plan
+from polyarm.simulation.progress import progress_bar
+from polyarm.simulation.result import Result
+from polyarm.simulation.threads import all_cores, run_locally
+
+MOST_STEPS = 10**11
+MOST_RUNS = 10**7
+
+
+def simulate(
+    policies: Policy | str | Iterable[Policy | str] | Mapping[str, Policy | str],
+    environment: Environment | str,
+    steps: int | None = None,
+    runs: int = 200,
+    seed: int | None = None,
+    *,
+    delay: int = 0,
+    last: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Run each policy `runs` times, for `steps` steps. All of them meet the same problems and the same luck.
+
+    A dict gives the policies labels. `steps` defaults to a table's own size, or 1,000. `delay=d` hands the
+    rewards over in batches, every d steps. `last=n` makes the summary score only the last n steps.
+    A seed fixes the result, whatever the number of `threads`, which is all the cores unless given.
+
+    >>> import polyarm as pa
+    >>> result = simulate(pa.Always(1), pa.GaussianArms([3, 1], sd=0), steps=10, runs=2)
+    >>> result.summary().select("reward", "regret", "optimal").row(0)
+    (1.0, 20.0, 0.0)
+    """
+    if isinstance(policies, str) or not isinstance(policies, Iterable):
+        policies = [policies]
+    chosen = [as_policy(each) for each in (policies.values() if isinstance(policies, Mapping) else policies)]
+    if not chosen:
+        raise InputError("There is no policy to simulate. Give at least one, such as Auto().")
+    labels = list(map(str, policies)) if isinstance(policies, Mapping) else list(map(repr, chosen))
+    environment = as_environment(environment)
+    steps = count("steps", environment.natural_steps if steps is None else steps, most=MOST_STEPS)
+    plan = Plan(
+        environment,
+        steps,
+        runs=count("runs", runs, most=MOST_RUNS),
+        scored=steps if last is None else count("last", last, most=steps),
+        delay=count("delay", delay, least=0),
+        seed=seed_word(seed),
+    )
+    threads = all_cores() if threads is None else count("threads", threads, most=1024)
+    with progress_bar("Simulating", progress) as show:
+        return Result(labels, run_locally(chosen, plan, threads, show), plan)
