@@ -16,7 +16,7 @@ _USUAL_NAMES = {
     "trials": "trials impressions views visitors visits users sessions sent sends pulls shown exposures n",
     "successes": "successes clicks conversions purchases orders signups opens wins rewards",
 }
-_LARGEST_COUNT = 1e15
+_LARGEST_COUNT = 1e11
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,54 @@
+"""Registers the subcommands, and turns errors into messages."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from polyarm.cli.allocate import allocate
+from polyarm.cli.book import book
+from polyarm.cli.output import note
+from polyarm.cli.simulate import simulate
+from polyarm.core.errors import PolyarmError
+
+# Plain help starts sooner than Rich's, and leaves brackets in examples alone.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (simulate, allocate, book):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("polyarm", version("polyarm"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Multi-armed and contextual bandits: simulate, decide, evaluate and serve."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="polyarm")
+    except (PolyarmError, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        note("Error: this needs more memory than the machine has. Try fewer rows, arms or runs.")
+        sys.exit(1)

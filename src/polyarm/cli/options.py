@@ -1,0 +1,34 @@
+"""Options that several subcommands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+
+
+def _check_picture(path: Path | None) -> Path | None:
+    """Refuse now what would otherwise fail after a long run."""
+    if path is not None and path.suffix.lower() not in _PICTURES:
+        raise typer.BadParameter(f"{path.name!r} must end in one of {', '.join(_PICTURES)}.")
+    if path is not None and not path.parent.is_dir():
+        raise typer.BadParameter(f"there is no folder {str(path.parent)!r}.")
+    return path
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print the table as a list of row objects.")]
+Plot = Annotated[
+    Path | None,
+    typer.Option(
+        "--plot", metavar="FILE", dir_okay=False, callback=_check_picture, help="Draw it, as PNG, SVG or PDF."
+    ),
+]
+Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="Fix the random numbers.")]
+Policies = Annotated[
+    list[str] | None,
+    typer.Option("--policy", metavar="POLICY", help='Such as Auto or "UCB(c=2)". Repeat it to compare several.'),
+]
+Arm = Annotated[str | None, typer.Option("--arm", metavar="COLUMN", help="The column of arms' names.")]
+Trials = Annotated[str | None, typer.Option("--trials", metavar="COLUMN", help="The column of trials.")]
+Successes = Annotated[str | None, typer.Option("--successes", metavar="COLUMN", help="The column of successes.")]

@@ -1,0 +1,92 @@
+"""`polyarm simulate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from polyarm.cli import options
+from polyarm.cli.output import note, note_sums, save, show
+from polyarm.core.errors import InputError
+
+if TYPE_CHECKING:
+    from polyarm.simulation.result import Result
+
+_ON_COUNTS = ["EpsilonGreedy(0.1)", "UCB()", "Thompson(Beta())", "Auto()"]
+_WITHOUT_CONTEXT = ["EpsilonGreedy(0.1)", "UCB()", "Thompson()", "Auto()"]
+# The first is blind to the context, and so shows what the context is worth.
+_WITH_CONTEXT = ["UCB()", "EpsilonGreedy(0.1, Linear())", "UCB(model=Linear())", "Auto()"]
+
+
+def simulate(
+    env: Annotated[str | None, typer.Option(metavar="TEXT", help='An environment, such as "GaussianArms(10)".')] = None,
+    counts: Annotated[Path | None, typer.Option(metavar="FILE", help="Your trials and successes for each arm.")] = None,
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table whose rows are contexts, and labels arms.")
+    ] = None,
+    policy: options.Policies = None,
+    steps: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Steps in a run. [default: the total trials, the rows, or 1000]"),
+    ] = None,
+    runs: Annotated[
+        int | None, typer.Option(metavar="N", help="Runs to average. [default: up to 1000; fewer if long]")
+    ] = None,
+    delay: Annotated[int, typer.Option(metavar="N", help="Hand rewards over in batches, every N steps.")] = 0,
+    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="The labels of --table.")] = None,
+    arm: options.Arm = None,
+    trials: options.Trials = None,
+    successes: options.Successes = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", help="[default: all cores]")] = None,
+    seed: options.Seed = None,
+    as_json: options.Json = False,
+    plot: options.Plot = None,
+) -> None:
+    """Compare policies on your own data or a made-up problem."""
+    if sum(source is not None for source in (env, counts, table)) != 1:
+        raise InputError('Give exactly one of --env "GaussianArms(10)", --counts FILE and --table FILE.')
+    if label is not None and table is None:
+        raise InputError("--label names a column of --table, which was not given.")
+    if (arm, trials, successes) != (None, None, None) and counts is None:
+        raise InputError("--arm, --trials and --successes name columns of --counts, which was not given.")
+
+    import polyarm as pa
+
+    policies = [pa.parse_policy(text) for text in policy or ()]
+    if counts is not None:
+        environment: pa.Environment = pa.CountArms(counts, arm, trials, successes)
+    elif table is not None:
+        environment = pa.LabelledTable(table, label or "label")
+    else:
+        environment = pa.parse_environment(env or "")
+    world = environment.start()
+    defaults = _WITH_CONTEXT if world.x.size else _WITHOUT_CONTEXT
+    if isinstance(environment, pa.CountArms):
+        note_sums(environment.counts)
+        defaults = _ON_COUNTS
+    policies = policies or [pa.parse_policy(text) for text in defaults]
+    if isinstance(environment, pa.CountArms) and pa.Uniform() not in policies:
+        policies.insert(0, pa.Uniform())
+    if runs is None:
+        work = max(steps or environment.natural_steps, 1) * world.means.size * (1 + world.x.size) ** 2
+        runs = min(max(10**8 // work, 5 if world.x.size else 100), 1000)
+
+    result = pa.simulate(policies, environment, steps, runs, seed, delay=delay, threads=threads)
+    note(result.title)
+    if isinstance(environment, pa.CountArms):
+        _show_gains(result, policies.index(pa.Uniform()), as_json)
+    else:
+        show(result.summary(), as_json, percent=["optimal"])
+    if plot:
+        save(result.plot(), plot)
+
+
+def _show_gains(result: "Result", even_split: int, as_json: bool) -> None:
+    table = result.summary().hstack(result.gains(even_split).drop("policy"))
+    if not as_json:
+        table = table.select("policy", "gain", "gain_low", "gain_high", "reward", "optimal")
+    show(table, as_json, percent=["reward", "optimal"])
+    note(
+        f"gain: successes expected beyond an even split, in {result.steps:,} trials. Over the rates that "
+        "your counts make plausible,\n95% of runs gain between gain_low and gain_high."
+    )

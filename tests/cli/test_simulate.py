@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import pytest
+
+import polyarm as pa
+
+
+def test_the_command_gives_what_the_library_does(polyarm):
+    done = polyarm(
+        "simulate", "--env", "GaussianArms(10)", "--policy", "UCB(c=2)", "--policy", "EpsilonGreedy",
+        "--steps", 50, "--runs", 20, "--delay", 5, "--seed", 3, "--json", "--plot", "curves.png",
+    )  # fmt: skip
+    result = pa.simulate([pa.UCB(c=2), pa.EpsilonGreedy()], pa.GaussianArms(10), 50, 20, seed=3, delay=5)
+    assert done.rows == result.summary().to_dicts()
+    assert Path("curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_counts_show_the_gain_over_an_even_split(polyarm):
+    file = "arm,views,clicks\ngood,2500,1500\nbad,5000,1000\ngood,2500,1500\n"
+    done = polyarm("simulate", "--counts", "data.csv", "--policy", "Always('good')", "--seed", 0, "--json", file=file)
+    even, always = done.rows
+    assert (even["policy"], even["gain"]) == ("Uniform()", 0)
+    # Half of 10,000 trials move from a rate of 20% to one of 60%.
+    assert always["gain"] == pytest.approx(2000, rel=0.01)
+    assert 1800 < always["gain_low"] < 2000 < always["gain_high"] < 2200
+    assert "10,000 steps" in done.err
+    assert "summed" in done.err
+
+
+def test_identical_arms_promise_no_gain(polyarm):
+    # These clicks were drawn at one rate, 2%.
+    file = "arm,views,clicks\n" + "".join(f"a{clicks},2000,{clicks}\n" for clicks in (33, 48, 39, 44, 36))
+    rows = polyarm("simulate", "--counts", "data.csv", "--runs", 200, "--seed", 0, "--json", file=file).rows
+    assert len(rows) == 5
+    assert all(row["gain_low"] <= 0 <= row["gain_high"] for row in rows)
+
+
+def test_the_example_counts_print_as_a_table(polyarm, examples):
+    lines = polyarm("simulate", "--counts", examples / "headlines.csv", "--runs", 20, "--seed", 0).out.splitlines()
+    assert lines[0].split()[:4] == ["policy", "gain", "gain_low", "gain_high"]
+    assert lines[-1].startswith("Auto()")
+
+
+def test_a_labelled_table_is_learned(polyarm, examples):
+    table = examples / "flowers.csv"
+    blind, *_, auto = polyarm("simulate", "--table", table, "--label", "kind", "--runs", 5, "--seed", 0, "--json").rows
+    assert blind["reward"] < 0.45
+    assert auto["reward"] > 0.8
+
+
+def test_one_run_has_no_interval(polyarm):
+    arguments = ["simulate", "--env", "GaussianArms(10)", "--policy", "UCB(c=2)", "--runs", 1]
+    assert polyarm(*arguments, "--json").rows[0]["regret_low"] is None
+    assert polyarm(*arguments).code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "exactly one of"),
+        (["--env", "GaussianArms(2)", "--counts", "a.csv"], "exactly one of"),
+        (["--env", "GaussianArms(2)", "--label", "a"], "--label names"),
+        (["--env", "GaussianArms(2)", "--arm", "a"], "columns of --counts"),
+        (["--env", "Gaussian(2)"], "Did you mean GaussianArms"),
+        (["--env", "GaussianArms(2)", "--policy", "EpsilonGreedy(1.5)"], "epsilon"),
+        (["--env", "GaussianArms(2)", "--policy", "__import__('os')"], "Unknown name"),
+        (["--env", "GaussianArms(2)", "--steps", 0], "steps"),
+        (["--env", "GaussianArms(2)", "--runs", -1], "runs"),
+        (["--env", "GaussianArms(2)", "--seed", -1], "seed"),
+    ],
+)
+def test_bad_arguments_get_a_message_and_no_result(polyarm, arguments, message):
+    done = polyarm("simulate", *arguments)
+    assert (done.code, done.out) == (1, "")
+    assert message in done.err
