@@ -3,7 +3,6 @@ from .checks.check_policy import check_policy as check_policy
 from .checks.trial import CheckError as CheckError
 from .core.errors import InputError as InputError
 from .core.errors import PolyarmError as PolyarmError
-from .core.options import compiled as compiled
 from .core.problem import Problem as Problem
 from .core.random import Random as Random
 from .core.schedules import ExponentialDecay as ExponentialDecay

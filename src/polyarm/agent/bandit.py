@@ -69,6 +69,11 @@ class Bandit:
         return self._mind.policy
 
     @property
+    def features(self) -> list[Any] | None:
+        """The names (or positions) of the context's features that it has met, or None if it uses no context."""
+        return list(self._mind.encoder.features) if self._mind.uses_context else None
+
+    @property
     def reward_range(self) -> tuple[float, float]:
         return self._mind.policy.reward_range
 
@@ -221,6 +226,13 @@ class Bandit:
                 engine.stored[name.replace("learner.", "learner.inner.", 1)][...] = value
             copy = dataclasses.replace(mind, policy=Exploit(mind.policy), engine=engine, encoder=mind.encoder.copy())
         return object.__new__(Bandit)._begin(copy)
+
+    def untrained(self, policy: Policy | str, seed: int | None = None) -> "Bandit":
+        """A new bandit on the same arms, with their features if they have any."""
+        with self._lock:
+            bandit = object.__new__(Bandit)._begin(self._mind.untrained(as_policy(policy)))
+        bandit.reseed(seed)
+        return bandit
 
     def reseed(self, seed: int | None = None) -> None:
         """Start the random draws anew. With no seed they are fresh, and are renewed in a forked process."""

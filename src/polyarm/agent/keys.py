@@ -16,6 +16,7 @@ class Keys:
     """Stands where an `Encoder` would, and turns each distinct context into two numbers of its own."""
 
     width = 2
+    features = ()
 
     def encode(self, context: Any) -> Floats:
         return _numbers(_spelled(context))

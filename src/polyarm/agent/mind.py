@@ -32,14 +32,19 @@ class Mind:
 
     @classmethod
     def start(cls, given: Any, policy: Policy) -> "Mind":
-        arms = Arms(given)
-        problem = Problem(arms.names, Keys.width if policy.keyed else 0, contexts=16, first_names=arms.names)
-        arm_encoder = None
+        arms, encoder = Arms(given), Encoder()
         if isinstance(given, Mapping):
-            arm_encoder = Encoder()
-            problem = dataclasses.replace(problem, arm_features=_described(arm_encoder, given))
-            if policy.keyed or not policy.resolve(problem).contextual:
-                raise InputError(f"{policy!r} cannot use the arms' features. Use Auto(), or model=Linear().")
+            return cls._on(arms, policy, encoder, _described(encoder, given))
+        return cls._on(arms, policy, None, None)
+
+    def untrained(self, policy: Policy) -> "Mind":
+        return self._on(self.arms, policy, self.arm_encoder, self.engine.problem.arm_features)
+
+    @classmethod
+    def _on(cls, arms: Arms, policy: Policy, arm_encoder: Encoder | None, described: Floats | None) -> "Mind":
+        problem = Problem(arms.names, Keys.width if policy.keyed else 0, 16, arms.names, described)
+        if described is not None and (policy.keyed or not policy.resolve(problem).contextual):
+            raise InputError(f"{policy!r} cannot use the arms' features. Use Auto(), or model=Linear().")
         engine = Engine(policy.resolve(problem), problem)
         return cls(policy, arms, engine, Keys() if policy.keyed else Encoder(), arm_encoder, policy.keyed)
 

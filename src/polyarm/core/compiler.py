@@ -12,12 +12,15 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
 
+from polyarm.core.calls import admit_callees
 from polyarm.core.errors import PolyarmError
 from polyarm.core.layout import Layout
 from polyarm.core.native import StateType
 from polyarm.core.options import built_in, options_for
+from polyarm.core.pipeline import ProgramCompiler
 
 ENABLED = not numba.config.DISABLE_JIT
 _PACKAGE = Path(__file__).parents[1]
@@ -30,7 +33,8 @@ class CompileError(PolyarmError):
 
 def entry(layout: Layout, name: str, examples: tuple[object, ...], long: bool) -> Callable[..., Any]:
     """The method as a function of the state's address and its arguments. It checks no types."""
-    dispatcher = _compile(layout, name, tuple(map(numba.typeof, examples)), long)
+    with global_compiler_lock:  # Or two threads would each compile it.
+        dispatcher = _compile(layout, name, tuple(map(numba.typeof, examples)), long)
     return dispatcher.overloads[dispatcher.signatures[0]].entry_point  # type: ignore[no-any-return]
 
 
@@ -43,13 +47,16 @@ def _compile(layout: Layout, name: str, arguments: tuple[Any, ...], long: bool) 
     digest = hashlib.sha256(repr((signature, long, *map(_digest, folders))).encode()).hexdigest()[:20]
     function = types.FunctionType(method.__code__, method.__globals__, name, None, method.__closure__)
     function.__qualname__ = f"{method.__qualname__}_{digest}"
-    dispatcher = numba.njit(function, nogil=long, **options_for(method) | {"forceinline": False})
+    dispatcher = numba.njit(
+        function, nogil=long, pipeline_class=ProgramCompiler, **options_for(method) | {"forceinline": False}
+    )
     # A user's class may depend on anything, so no digest could tell when its code has gone stale.
     if all(built_in(part.cls) for part in layout.parts()):
         with contextlib.suppress(RuntimeError):  # No folder is writable.
             dispatcher.enable_caching()
     try:
-        with _announced():
+        with event.install_listener("numba:compile", _Announcer()):
+            admit_callees(method)
             dispatcher.compile(signature)
     except NumbaError as error:
         theirs = sorted({part.cls.__name__ for part in layout.parts() if not built_in(part.cls)})
@@ -79,7 +86,3 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_end(self, _: object) -> None:
         pass
-
-
-def _announced() -> contextlib.AbstractContextManager[object]:
-    return event.install_listener("numba:compile", _Announcer())  # type: ignore[no-any-return]

@@ -19,10 +19,14 @@ class Number:
 
 @dataclass(frozen=True)
 class Array:
-    """Stored as the distance to its data, then its shape. Distances let a state be copied as bytes."""
+    """Stored as the distance to its data, then its shape. Distances let a state be copied as bytes.
+
+    A shared array lies outside the state, and is stored by its address.
+    """
 
     dtype: str
     dimensions: int
+    shared: bool
 
     @property
     def size(self) -> int:
@@ -93,7 +97,7 @@ def _kind_of(value: object) -> Kind:
         case float() | np.floating():
             return Number("float64")
         case np.ndarray() if value.dtype.kind in "biuf" and value.ndim:
-            return Array(value.dtype.name, value.ndim)
+            return Array(value.dtype.name, value.ndim, not value.flags.writeable and value.flags.c_contiguous)
         case State():
             return layout_of(value)
         case Copies():

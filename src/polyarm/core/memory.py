@@ -21,7 +21,7 @@ class Memory(Generic[StateT]):
 
     def __init__(self, state: StateT) -> None:
         self.layout = layout_of(state)
-        size = _aligned(self.layout.size) + _data_size(state)
+        size = size_of(state)
         if size > MOST_BYTES:
             raise InputError(
                 f"This would take {size / 2**30:,.0f} GiB, and the limit is {MOST_BYTES // 2**30} GiB. "
@@ -72,6 +72,10 @@ def leaves(view: State, prefix: str = "") -> dict[str, NDArray[Any]]:
     return found
 
 
+def size_of(state: State) -> int:
+    return _aligned(layout_of(state).size) + _data_size(state)
+
+
 def _aligned(size: int) -> int:
     return -(-size // _CACHE_LINE) * _CACHE_LINE
 
@@ -79,16 +83,16 @@ def _aligned(size: int) -> int:
 def _data_size(state: State) -> int:
     size = 0
     for (_, kind), value in zip(layout_of(state).fields, vars(state).values(), strict=True):
-        if isinstance(kind, Array) and value.flags.writeable:
+        if isinstance(kind, Array) and not kind.shared:
             size += _aligned(value.nbytes)
         elif isinstance(kind, Layout):
             size += _data_size(value)
         elif isinstance(kind, Repeated):
-            size += value.count * (_aligned(kind.element.size) + _data_size(value.first))
+            size += value.count * size_of(value.first)
     return size
 
 
-def _write(state: State, layout: Layout, block: NDArray[np.uint8], at: int, free: int, share: bool = True) -> int:
+def _write(state: State, layout: Layout, block: NDArray[np.uint8], at: int, free: int) -> int:
     """Put the state's fields at `at` and its arrays from `free` on. Returns the first byte still free."""
     words = block.view(np.int64)
     for name, (offset, kind) in layout.places.items():
@@ -96,24 +100,19 @@ def _write(state: State, layout: Layout, block: NDArray[np.uint8], at: int, free
         if isinstance(kind, Number):
             np.ndarray((), kind.dtype, block, here)[()] = value
         elif isinstance(kind, Layout):
-            free = _write(value, kind, block, here, free, share)
+            free = _write(value, kind, block, here, free)
         elif isinstance(kind, Repeated):
             header = _aligned(kind.element.size)
-            stride = _write(value.first, kind.element, block, free, free + header, share=False) - free
+            stride = _write(value.first, kind.element, block, free, free + header) - free
             words[here // WORD :][:2] = free - here, stride
             block[free:][: value.count * stride].reshape(value.count, stride)[1:] = block[free:][:stride]
             free += value.count * stride
-        elif isinstance(kind, Array) and value.flags.writeable:
+        elif isinstance(kind, Array) and not kind.shared:
             words[here // WORD :][: 1 + value.ndim] = free - here, *value.shape
             np.ndarray(value.shape, kind.dtype, block, free)[...] = value
             free += _aligned(value.nbytes)
         elif isinstance(kind, Array):
-            if not (share and value.flags.c_contiguous):
-                raise TypeError(f"{name} is read-only, so it must be contiguous and outside any Copies.")
-            words[here // WORD :][: 1 + value.ndim] = (
-                value.ctypes.data - block.ctypes.data - here,
-                *value.shape,
-            )
+            words[here // WORD :][: 1 + value.ndim] = value.ctypes.data, *value.shape
     return free
 
 
@@ -129,7 +128,7 @@ def _view(state: State, layout: Layout, block: NDArray[np.uint8], at: int) -> St
         elif isinstance(kind, Repeated):
             distance, stride = words[here // WORD :][:2].tolist()
             value = _CopiesView(value, kind.element, block[here + distance :], stride)
-        elif isinstance(kind, Array) and value.flags.writeable:
+        elif isinstance(kind, Array) and not kind.shared:
             value = np.ndarray(value.shape, kind.dtype, block, here + words[here // WORD])
         vars(view)[name] = value
     return view
@@ -150,9 +149,13 @@ class _CopiesView:
     def __init__(self, copies: Copies[Any], layout: Layout, block: NDArray[np.uint8], stride: int) -> None:
         self.first, self.count = copies.first, copies.count
         self.layout, self.block, self.stride = layout, block, stride
+        self._recent = functools.lru_cache(16)(functools.partial(_view, self.first, layout, block))
 
     def __getitem__(self, index: int) -> State:
-        return _view(self.first, self.layout, self.block, index * self.stride)
+        return self._recent(index * self.stride)
+
+    def overwrite(self, target: int, source: int) -> None:
+        self.block[target * self.stride :][: self.stride] = self.block[source * self.stride :][: self.stride]
 
     def __iter__(self) -> Iterator[State]:
         return map(self.__getitem__, range(self.count))

@@ -10,10 +10,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, errors, imputils
-from numba.core.typing.templates import AttributeTemplate, Signature, infer_getattr
-from numba.extending import NativeValue, intrinsic, lower_builtin, models, overload, register_model, unbox
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, intrinsic, models, overload, overload_method, register_model, unbox
 
-from polyarm.core import options
+from polyarm.core.calls import CallType
 from polyarm.core.layout import WORD, Array, Kind, Layout, Number, Repeated
 
 _WORD = ir.IntType(8 * WORD)
@@ -41,34 +41,7 @@ class _CopiesType(types.Type):  # type: ignore[misc]
         return self.element
 
 
-class _MethodType(types.Callable):  # type: ignore[misc]
-    def __init__(self, owner: StateType, method: str) -> None:
-        self.owner, self.method = owner, method
-        super().__init__(f"{owner.name}.{method}")
-
-    @property
-    def key(self) -> tuple[StateType, str]:
-        return self.owner, self.method
-
-    @property
-    def function(self) -> Any:
-        return types.Dispatcher(options.dispatcher(getattr(self.owner.layout.cls, self.method)))
-
-    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
-        # Without `unliteral`, every constant argument would compile a version of its own.
-        keywords = {name: types.unliteral(given) for name, given in dict(kws).items()}
-        found = self.function.get_call_type(context, (self.owner, *map(types.unliteral, args)), keywords)
-        parameters = list(found.pysig.parameters.values())[1:]
-        return Signature(found.return_type, found.args[1:], self, inspect.Signature(parameters))
-
-    def get_call_signatures(self) -> tuple[tuple[()], bool]:
-        return (), True
-
-    def get_impl_key(self, signature: Any) -> type:
-        return _MethodType
-
-
-for _pointer in StateType, _CopiesType, _MethodType:
+for _pointer in StateType, _CopiesType:
     register_model(_pointer)(models.OpaqueModel)
 
 
@@ -93,7 +66,7 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
             return _type_of(state.layout.places[name][1])
         value = getattr(state.layout.cls, name, None)
         if inspect.isfunction(value):
-            return _MethodType(state, name)
+            return CallType(value, state)
         return numba.typeof(value) if isinstance(value, int | float) else None
 
 
@@ -120,7 +93,9 @@ def _get(context: Any, builder: Any, state: StateType, pointer: Any, name: str) 
     if not isinstance(kind, Array):
         return place
     array = context.make_array(wanted)(context, builder)
-    data = builder.bitcast(builder.gep(place, [_fixed_word(builder, place, 0)]), _data(context, wanted.dtype))
+    first = _fixed_word(builder, place, 0)
+    data = builder.inttoptr(first, place.type) if kind.shared else builder.gep(place, [first])
+    data = builder.bitcast(data, _data(context, wanted.dtype))
     shape = [_fixed_word(builder, place, 1 + axis) for axis in range(kind.dimensions)]
     strides = [_WORD(np.dtype(kind.dtype).itemsize)]
     for length in shape[:0:-1]:
@@ -147,12 +122,6 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     context.pack_value(builder, wanted, args[1], place)
 
 
-@lower_builtin(_MethodType, _MethodType, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
-def _call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    method, *rest = signature.args
-    return context.get_function(method.function, signature.return_type(method.owner, *rest))(builder, args)
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _copy_at(typing: Any, copies: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -167,6 +136,20 @@ def _getitem(copies: Any, index: Any) -> Any:
     if isinstance(copies, _CopiesType):
         return lambda copies, index: _copy_at(copies, index)
     return None
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _overwrite(typing: Any, copies: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cgutils.raw_memcpy(builder, args[1], args[2], _fixed_word(builder, args[0], 1), 1)
+        return context.get_dummy_value()
+
+    return types.none(copies, target, source), generate
+
+
+@overload_method(_CopiesType, "overwrite", strict=False)  # type: ignore[untyped-decorator]
+def _copies_overwrite(copies: Any, target: Any, source: Any) -> Any:
+    return lambda copies, target, source: _overwrite(copies, copies[target], copies[source])
 
 
 @unbox(StateType)  # type: ignore[untyped-decorator]

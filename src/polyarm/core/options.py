@@ -1,11 +1,7 @@
 """The options that Numba compiles with. No other module sets any."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
-
-import numba
-from numba.core.registry import cpu_target
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
@@ -27,18 +23,6 @@ def options_for(function: Callable[..., Any]) -> dict[str, Any]:
     }
 
 
-@functools.cache
-def dispatcher(function: Callable[..., Any]) -> Any:
-    """The function as compiled code calls it."""
-    return numba.njit(function, no_cpython_wrapper=True, **options_for(function))
-
-
-def compiled(function: FunctionT) -> FunctionT:
-    """Lets the methods of a state call this plain function."""
-    cpu_target.typing_context.insert_global(function, numba.types.Dispatcher(dispatcher(function)))
-    return function
-
-
 def outlined(function: FunctionT) -> FunctionT:
     """Marks long or seldom-run code, which is not worth copying into each of its callers."""
     vars(function)["outlined"] = True
@@ -46,6 +30,12 @@ def outlined(function: FunctionT) -> FunctionT:
 
 
 def reordered(function: FunctionT) -> FunctionT:
-    """Lets a sum or a maximum over numbers that are never NaN be taken in any order, and so vectorised."""
-    vars(function)["fastmath"] = {"reassoc", "contract", "nsz", "nnan"}
+    """Lets a sum be taken in any order, and so vectorised."""
+    vars(function)["fastmath"] = {"reassoc", "contract", "nsz"}
+    return function
+
+
+def fused(function: FunctionT) -> FunctionT:
+    """Lets a · b + c be one instruction."""
+    vars(function)["fastmath"] = {"contract"}
     return function

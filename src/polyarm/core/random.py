@@ -11,7 +11,8 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.core.options import compiled, outlined
+from polyarm.core.maths import lesser
+from polyarm.core.options import outlined
 from polyarm.core.state import State
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -42,11 +43,16 @@ def seed_word(seed: int | None) -> np.uint64:
     return np.uint64(np.random.SeedSequence(int(seed)).generate_state(1, np.uint64)[0])
 
 
-@compiled
 def scramble(word: np.uint64) -> np.uint64:
     word = (word ^ (word >> np.uint64(30))) * _FIRST
     word = (word ^ (word >> np.uint64(27))) * _SECOND
     return word ^ (word >> np.uint64(31))
+
+
+def gamma_constants(shape: float) -> tuple[float, float]:
+    """What `Random.gamma` needs for a shape of 1 or more. Keep them while the shape stays the same."""
+    d = shape - 1.0 / 3.0
+    return d, 1.0 / math.sqrt(9.0 * d)
 
 
 class Random(State):
@@ -72,9 +78,12 @@ class Random(State):
 
     def normal(self) -> float:
         """A standard normal draw, by the ziggurat (Marsaglia and Tsang, 2000)."""
-        bits = self.bits()
+        return self._normal_from(self.bits(), 11)
+
+    def _normal_from(self, bits: np.int64, spare: int) -> float:
+        """Takes the lowest ten bits for the layer, and all but the lowest `spare` for the place within it."""
         layer = bits & (_LAYERS - 1)
-        x = float(bits >> 11) * 2.0**-52 * _EDGES[layer]
+        x = float(bits >> spare) * (1.0 / (1 << (63 - spare))) * _EDGES[layer]
         return x if abs(x) < _EDGES[layer + 1] else self._normal_at_edge(x, layer)
 
     @outlined
@@ -92,29 +101,31 @@ class Random(State):
             x = (2.0 * self.uniform() - 1.0) * _EDGES[layer]
         return x
 
-    def gamma(self, shape: float) -> float:
-        """A Gamma(shape, 1) draw for a shape of 1 or more (Marsaglia and Tsang, 2000)."""
-        d = shape - 1.0 / 3.0
-        c = 1.0 / math.sqrt(9.0 * d)
+    def gamma(self, d: float, c: float) -> float:
+        """A Gamma(shape, 1) draw, given `gamma_constants(shape)` (Marsaglia and Tsang, 2000)."""
         while True:
-            x = self.normal()
+            # One word serves for the normal draw, and for the leading bits of the uniform one.
+            bits = self.bits()
+            x, leading = self._normal_from(bits, 32), float((bits >> 10) & (2**22 - 1)) * 2.0**-22
             root = 1.0 + c * x
-            v, u, x4 = root * root * root, self.uniform(), (x * x) * (x * x)
-            # The log of the chance to accept is at least -x⁴ / (108 d min(1, root)), which spares the logs.
-            if (1.0 - u) * 108.0 * d * min(1.0, root) > x4:
-                return d * v
-            if root > 0.0 and u < math.exp(0.5 * x * x + d * (1.0 - v + math.log(v))):
+            v, square = root * root * root, x * x
+            # The chance to refuse is at most x⁴ / (108 d min(1, root)), which nearly always spares the logs.
+            if leading * 108.0 * d * lesser(1.0, root) > square * square or self._accepts(leading, d, v, square):
                 return d * v
 
-    def odds(self, alpha: float, beta: float) -> float:
-        """p / (1 - p) for p drawn from Beta(alpha, beta), both at least 1."""
-        return self.gamma(alpha) / self.gamma(beta)
+    @outlined
+    def _accepts(self, leading: float, d: float, v: float, square: float) -> bool:
+        u = leading + self.uniform() * 2.0**-22
+        return v > 0.0 and u > 1.0 - math.exp(0.5 * square + d * (1.0 - v + math.log(v)))
 
     @outlined
     def log_odds(self, alpha: float, beta: float) -> float:
-        """The log of the odds, for any shapes: it tells draws apart that would all round to 0 or 1."""
-        shift = math.log(1.0 - self.uniform()) / alpha - math.log(1.0 - self.uniform()) / beta
-        return math.log(self.odds(alpha + 1.0, beta + 1.0)) + shift
+        """ln(p / (1 - p)) for p from Beta(alpha, beta). It tells apart draws that would round to 0 or 1."""
+        result = 0.0
+        for shape, sign in (alpha, 1.0), (beta, -1.0):
+            d, c = gamma_constants(shape + 1.0)
+            result += sign * (math.log(self.gamma(d, c)) + math.log(1.0 - self.uniform()) / shape)
+        return result
 
     def beta(self, alpha: float, beta: float) -> float:
         return float(1.0 / (1.0 + np.exp(-self.log_odds(alpha, beta))))

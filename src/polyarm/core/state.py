@@ -42,3 +42,7 @@ class Copies(Generic[StateT]):
 
     def __getitem__(self, index: int) -> StateT:
         raise TypeError("Copies can be indexed in a state's methods, but not in its __init__.")
+
+    def overwrite(self, target: int, source: int) -> None:
+        """Make one of the copies the same as another."""
+        raise TypeError("Copies can be overwritten in a state's methods, but not in its __init__.")

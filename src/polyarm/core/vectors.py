@@ -2,24 +2,26 @@
 
 import math
 
+import numpy as np
+
 from polyarm.core.arrays import Floats
-from polyarm.core.options import compiled, reordered
+from polyarm.core.maths import exp, greater, lesser
+from polyarm.core.options import reordered
 from polyarm.core.random import Random
 
+_POSITION = 2**20 - 1
 
-@compiled
+
 def fill(values: Floats, size: int, value: float) -> None:
     for i in range(size):
         values[i] = value
 
 
-@compiled
 def copy(source: Floats, target: Floats) -> None:
     for i in range(source.size):
         target[i] = source[i]
 
 
-@compiled
 @reordered
 def total(values: Floats, size: int) -> float:
     result = 0.0
@@ -28,7 +30,6 @@ def total(values: Floats, size: int) -> float:
     return result
 
 
-@compiled
 @reordered
 def dot(left: Floats, right: Floats, size: int) -> float:
     result = 0.0
@@ -37,31 +38,26 @@ def dot(left: Floats, right: Floats, size: int) -> float:
     return result
 
 
-@compiled
 @reordered
 def add_scaled(target: Floats, factor: float, source: Floats, size: int) -> None:
     for i in range(size):
         target[i] += factor * source[i]
 
 
-@compiled
-@reordered
 def largest(values: Floats, size: int) -> float:
     top = -math.inf
     for i in range(size):
-        top = values[i] if values[i] > top else top
+        top = greater(top, values[i])
     return top
 
 
-@compiled
 def pick_largest(values: Floats, size: int, rng: Random) -> int:
     """The position of the largest of the first `size` values, with ties broken at random."""
     top = largest(values, size)
-    ties = position = 0
-    for i in range(size):
-        tied = values[i] == top
-        ties += tied
-        position += i * tied
+    found = 0
+    for i in range(size):  # One sum holds both the count of ties and, if there is just one, its position.
+        found += (1 << 42) + i if values[i] == top else 0
+    ties, position = found >> 42, found & ((1 << 42) - 1)
     if ties > 1:
         skip = rng.below(ties)
         for position in range(size):
@@ -71,7 +67,23 @@ def pick_largest(values: Floats, size: int, rng: Random) -> int:
     return position
 
 
-@compiled
+def race(first: float, last: float, value: float, position: int) -> tuple[float, float]:
+    """One step of finding the largest value's position in a single pass, from two maxima that start at -∞.
+
+    A value's lowest bits are replaced by its position in one, and by the position's complement in the other.
+    The two point to the same place unless another value ties with it, or nearly does.
+    """
+    bits = np.float64(lesser(greater(value, -1e300), 1e300)).view(np.int64) & ~_POSITION
+    tagged, reversed_ = np.int64(bits | position), np.int64(bits | (position ^ _POSITION))
+    return greater(first, float(tagged.view(np.float64))), greater(last, float(reversed_.view(np.float64)))
+
+
+def winner(first: float, last: float) -> int:
+    """Where the `race` was won, or -1 if it was too close to call."""
+    one, other = np.float64(first).view(np.int64), np.float64(last).view(np.int64)
+    return int(one & _POSITION) if one ^ other == _POSITION else -1
+
+
 def share_largest(values: Floats, size: int) -> None:
     """Turn values into the probabilities of `pick_largest`, in place."""
     top = largest(values, size)
@@ -80,29 +92,25 @@ def share_largest(values: Floats, size: int) -> None:
     normalise(values, size)
 
 
-@compiled
 def normalise(weights: Floats, size: int) -> None:
-    factor = total(weights, size)
+    whole = total(weights, size)
     for i in range(size):
-        weights[i] /= factor
+        weights[i] /= whole
 
 
-@compiled
 def softmax(values: Floats, size: int, temperature: float) -> None:
     """Turn values into probabilities ∝ exp(value / temperature), in place. Infinite values share it all."""
     top = largest(values, size)
     for i in range(size):
-        values[i] = 1.0 if values[i] == top else math.exp((values[i] - top) / temperature)
+        values[i] = 1.0 if values[i] == top else exp((values[i] - top) / temperature)
     normalise(values, size)
 
 
-@compiled
 def mix_even(probabilities: Floats, size: int, share: float) -> None:
     for i in range(size):
         probabilities[i] = (1.0 - share) * probabilities[i] + share / size
 
 
-@compiled
 def pick(probabilities: Floats, size: int, rng: Random) -> int:
     """A position drawn from the probabilities. Rounding never lands it on one whose probability is 0."""
     left, position = rng.uniform(), 0

@@ -3,9 +3,12 @@
 import math
 from typing import ClassVar
 
+import numpy as np
+
 from polyarm.core.arrays import Floats
+from polyarm.core.maths import exp, log
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
+from polyarm.core.random import Random, gamma_constants
 from polyarm.core.spec import EachArm
 from polyarm.models.forgetting import check_forgetting
 from polyarm.models.model import REACH, Beliefs, Model
@@ -56,17 +59,14 @@ class BetaBeliefs(Beliefs):
         )
         self.data = Tally(problem.arms, model.discount, model.window)
         self.separate = self.data.horizon == math.inf
-        self.spiked = self._spiked()
-
-    def _spiked(self) -> bool:
-        """A shape below 1 piles draws so close to 0 or 1 that only their log odds tell them apart."""
-        return bool(min(self.alphas.min(), self.betas.min()) < 1.0)
-
-    def rearranged(self, moved: object, added: object) -> None:
-        self.spiked = self._spiked()
+        # A shape below 1 piles draws so close to 0 or 1 that only their log odds tell them apart.
+        self._spiked = bool(min(self.alphas.min(), self.betas.min()) < 1.0)
+        # Each arm's constants for its two gamma draws, or 0 where they are out of date.
+        self._gammas = np.zeros((problem.arms, 4))
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.data.add(x, arm, reward, 1.0)
+        self._gammas[arm, 0] = 0.0
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.data.correct(arm, shift, efficiency)
@@ -88,8 +88,15 @@ class BetaBeliefs(Beliefs):
         return math.sqrt(alpha * beta / (alpha + beta + 1.0)) / (alpha + beta)
 
     def draw(self, arm: int, rng: Random) -> float:
-        alpha, beta = self.shapes(arm)
-        return rng.log_odds(alpha, beta) if self.spiked else rng.odds(alpha, beta)
+        """The odds p / (1 - p), which are a ratio of two gamma draws."""
+        gammas = self._gammas[arm]
+        if gammas[0] == 0.0 or not self.separate:
+            alpha, beta = self.shapes(arm)
+            if self._spiked:
+                return rng.log_odds(alpha, beta)
+            gammas[0], gammas[1] = gamma_constants(alpha)
+            gammas[2], gammas[3] = gamma_constants(beta)
+        return rng.gamma(gammas[0], gammas[1]) / rng.gamma(gammas[2], gammas[3])
 
     # On the scale of log odds the density is smooth and has one peak, whatever the shapes.
 
@@ -104,5 +111,5 @@ class BetaBeliefs(Beliefs):
         return peak - reach - tail / alpha, peak + reach + tail / beta, alpha, beta, constant
 
     def density(self, value: float, first: float, second: float, third: float) -> float:
-        shared = math.log(1.0 + math.exp(-abs(value)))
-        return math.exp(third - first * (shared + max(-value, 0.0)) - second * (shared + max(value, 0.0)))
+        shared = log(1.0 + exp(-abs(value)))
+        return exp(third - first * (shared + max(-value, 0.0)) - second * (shared + max(value, 0.0)))

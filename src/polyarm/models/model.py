@@ -4,6 +4,7 @@ import math
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.maths import exp
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
 from polyarm.core.spec import LARGEST, Spec
@@ -66,7 +67,7 @@ class Beliefs(State):
         return centre - REACH * deviation, centre + REACH * deviation, centre, 1.0 / deviation, peak
 
     def density(self, value: float, first: float, second: float, third: float) -> float:
-        return third * math.exp(-0.5 * ((value - first) * second) ** 2)
+        return third * exp(-0.5 * ((value - first) * second) ** 2)
 
 
 class Model(Spec, abstract=True):

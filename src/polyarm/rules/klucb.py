@@ -3,7 +3,6 @@
 import math
 
 from polyarm.core.errors import InputError
-from polyarm.core.options import compiled
 from polyarm.core.problem import Problem
 from polyarm.models.average import Average
 from polyarm.models.model import Model
@@ -51,7 +50,6 @@ class KLUCBLearner(Scorer):
         return upper_bound(self.model.mean(arm), self._level / count) if count > 0.0 else math.inf
 
 
-@compiled
 def upper_bound(mean: float, divergence: float) -> float:
     """The q above `mean` with kl(mean, q) = `divergence`, by Newton's method on s = -ln(1 - q)."""
     if mean >= 1.0 or divergence < 1e-14:

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.options import outlined
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
 from polyarm.core.state import State
-from polyarm.core.vectors import pick, pick_largest, share_largest
+from polyarm.core.vectors import pick, pick_largest, race, share_largest, winner
 from polyarm.models.measured import Measured
 from polyarm.models.model import Beliefs, Model
 from polyarm.models.shared import SharedBeliefs
@@ -111,6 +112,9 @@ class Scorer(Chooser):
     def scores(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.model.consider(x, arms)
         self.prepare()
+        self._score_each(arms, out)
+
+    def _score_each(self, arms: Ints, out: Floats) -> None:
         if arms.size == self._work.size:  # With no list to follow, the loop is vectorised.
             for arm in range(arms.size):
                 out[arm] = self.score(arm)
@@ -123,5 +127,17 @@ class Scorer(Chooser):
         share_largest(out, arms.size)
 
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
-        self.scores(x, arms, self._work)
+        self.model.consider(x, arms)
+        self.prepare()
+        if arms.size == self._work.size:
+            first = last = -math.inf
+            for arm in range(arms.size):
+                first, last = race(first, last, self.score(arm), arm)
+            if winner(first, last) >= 0:
+                return winner(first, last)
+        return self._pick(arms, rng)
+
+    @outlined
+    def _pick(self, arms: Ints, rng: Random) -> int:
+        self._score_each(arms, self._work)
         return int(arms[pick_largest(self._work, arms.size, rng)])

@@ -2,6 +2,8 @@
 
 import math
 
+from polyarm.core.arrays import Floats
+from polyarm.core.maths import log
 from polyarm.core.problem import Problem
 from polyarm.models.average import Average
 from polyarm.models.model import Model
@@ -37,17 +39,19 @@ class UCBLearner(Scorer):
         super().__init__(rule.model, problem, spread=rule.c is None)
         self.c = 1.0 if rule.c is None else float(rule.c)
         self.contextual = rule.contextual
-        self._bonus = 0.0
+        self.bonus = self._bonus(1.0)
 
-    def prepare(self) -> None:
-        t = self.steps + 1.0
-        bonus = self.c if self.contextual else self.c * math.sqrt(math.log(t))
-        self._bonus = max(bonus, 1e-300)  # Never 0, so that an untried arm's infinite width still counts.
+    def _bonus(self, t: float) -> float:
+        """Never quite 0, so that an untried arm's infinite width still counts."""
+        return (self.c if self.contextual else self.c * math.sqrt(log(t))) + 1e-300
+
+    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.bonus = self._bonus(self.steps + 2.0)
 
     def score(self, arm: int) -> float:
-        return self.model.mean(arm) + self._bonus * self.model.width(arm)  # The width is 1 / sqrt(N).
+        return self.model.mean(arm) + self.bonus * self.model.width(arm)  # The width is 1 / sqrt(N).
 
 
 class MeasuredUCBLearner(UCBLearner):
     def score(self, arm: int) -> float:
-        return self.model.mean(arm) + self._bonus * self.model.spread(arm)
+        return self.model.mean(arm) + self.bonus * self.model.spread(arm)

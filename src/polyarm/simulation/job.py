@@ -1,24 +1,28 @@
 """One policy's share of a simulation, cut into blocks of runs that any thread or machine can take."""
 
+import functools
 import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
-from polyarm.core.memory import Memory
+from polyarm.core.layout import layout_of
+from polyarm.core.memory import Memory, size_of
 from polyarm.core.problem import MOST_CONTEXTS, Problem
-from polyarm.environments.environment import Environment
+from polyarm.environments.environment import Environment, World
 from polyarm.rules.rule import Policy
-from polyarm.simulation.loop import BAD_ARM, FINE, Loop, WeightedLoop
+from polyarm.simulation.loop import BAD_ARM, FINE, Loop, Run, WeightedRun
 
 MOST_BINS = 10_000
 # How long compiled code runs before it reports progress and looks for Ctrl-C.
 _CHUNK_SECONDS = 0.05
+# Runs are interleaved while they fit in the processor's nearest cache together.
+_MOST_LANES, _CACHE_BYTES = 8, 32_000
 
 
 class Outcome(NamedTuple):
@@ -47,72 +51,73 @@ class Plan:
     def bins(self) -> int:
         return math.ceil(self.steps / self.bin_size)
 
+    @functools.cached_property
+    def world(self) -> World:
+        return self.environment.start()
+
+    def first_run(self, policy: Policy) -> Run:
+        world = self.world
+        contexts = int(min(self.environment.contexts, self.steps)) if world.x.size else 1
+        if policy.keyed and contexts > MOST_CONTEXTS:
+            raise InputError(f"{policy!r} could meet {contexts:,} contexts here; the limit is {MOST_CONTEXTS:,}.")
+        names = self.environment.names or tuple(range(world.means.size))
+        learner = policy.start(Problem(names, world.x.size, contexts))
+        delay = min(self.delay, self.steps) if self.delay > 1 else 0
+        return (WeightedRun if learner.weighted else Run)(learner, world, delay, policy.reward_range)
+
+    def blocks(self, policy: Policy) -> list[range]:
+        """The cut depends on the job alone, so that sums are taken in one order on any number of threads."""
+        work = self.runs * self.steps * self.world.means.size * (1 + self.world.x.size)
+        count = min(self.runs, max(4, min(work // 4_000_000, 256)))
+        count += count % 2 if count < self.runs else 0
+        if not layout_of(self.first_run(policy)).compilable:
+            count = self.runs
+        return [range(self.runs * i // count, self.runs * (i + 1) // count) for i in range(count)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A world is started anew where it is needed: a copy's read-only arrays would be writable."""
+        return {name: value for name, value in vars(self).items() if name != "world"}
+
 
 class Worker:
     """Runs blocks of one policy, on one thread."""
 
     def __init__(self, policy: Policy, plan: Plan) -> None:
         self.policy, self.plan = policy, plan
-        world = plan.environment.start()
-        contexts = int(min(plan.environment.contexts, plan.steps)) if world.x.size else 1
-        if policy.keyed and contexts > MOST_CONTEXTS:
-            raise InputError(f"{policy!r} could meet {contexts:,} contexts here; the limit is {MOST_CONTEXTS:,}.")
-        names = plan.environment.names or tuple(range(world.means.size))
-        learner = policy.start(Problem(names, world.x.size, contexts))
-        delay = min(plan.delay, plan.steps) if plan.delay > 1 else 0
-        loop = WeightedLoop if learner.weighted else Loop
-        self.memory = Memory(
-            loop(
-                learner,
-                world,
-                plan.steps,
-                plan.bin_size,
-                plan.steps - plan.scored,
-                delay,
-                policy.reward_range,
-                plan.seed,
-            )
-        )
-        self.live = self.memory.bytes.view(np.uint64)
-        self.fresh = self.live.copy()
+        run = plan.first_run(policy)
+        # Starting a run afresh would not reset a Python object, so a state that holds one serves once.
+        self.reusable = layout_of(run).compilable
+        if not self.reusable:
+            run.world = plan.environment.start()
+        self.lanes = max(1, min(_CACHE_BYTES // size_of(run), _MOST_LANES)) if self.reusable else 1
+        self.memory = Memory(Loop(run, self.lanes, plan.steps, plan.bin_size, plan.steps - plan.scored, plan.seed))
         table = np.zeros((1, 1))
-        self.advance = self.memory.method("advance", self.live, self.fresh, 0, 0, table, table, 0, long=True)
-        self.budget = 2000 if self.reusable else 10
+        self.advance = self.memory.method("advance", 0, 0, table, table, 0, long=True)
+        self.budget = 1 + 1_000_000 // size_of(run) if self.reusable else 1
 
-    @property
-    def reusable(self) -> bool:
-        """Restoring the memory between runs would not restore a Python object."""
-        return self.memory.layout.compilable
-
-    def blocks(self) -> list[range]:
-        """The cut depends on the job alone, so that sums are taken in one order on any number of threads."""
-        plan, world = self.plan, self.memory.state.world
-        work = plan.runs * plan.steps * world.means.size * (1 + world.x.size)
-        count = min(plan.runs, max(8, min(work // 4_000_000, 256))) if self.reusable else plan.runs
-        return [range(plan.runs * i // count, plan.runs * (i + 1) // count) for i in range(count)]
-
-    def run(self, block: range, report: Callable[[int], None] = lambda steps: None) -> Outcome:
-        """`report` is told of the steps done as they pass, and may raise to stop."""
+    def run(self, block: range, report: Callable[[float], None] = lambda runs: None) -> Outcome:
+        """`report` is told how many runs' worth of work has just been done, and may raise to stop."""
         totals, curve = np.zeros((len(block), 3)), np.zeros((self.plan.bins, 6))
-        done = 0
-        while done < len(block) * self.plan.steps:
+        done, turns = 0, math.ceil(len(block) / self.lanes) * self.plan.steps
+        while done < turns:
             before, started = done, time.perf_counter()
-            done = self.advance(self.live, self.fresh, done, self.budget, totals, curve, block.start)
+            done = self.advance(done, self.budget, totals, curve, block.start)
             pace = (done - before) / max(time.perf_counter() - started, 1e-9)
             self.budget = max(1, min(int(pace * _CHUNK_SECONDS), 100 * self.budget))
-            self._check()
-            report(done - before)
+            if self.memory.state.fault != FINE:
+                raise self._fault()
+            report((done - before) / turns * len(block))
         return Outcome(totals, curve)
 
-    def _check(self) -> None:
+    def _fault(self) -> InputError:
         loop = self.memory.state
+        run = loop.runs[loop.faulty]
         if loop.fault == BAD_ARM:
-            raise InputError(f"{self.policy!r} chose arm {loop.culprit:.0f}, but there are {loop.arms.size}.")
-        if loop.fault != FINE:
-            raise InputError(
-                f"{self.plan.environment!r} paid {loop.culprit:g}, but {self.policy!r} takes rewards from "
-                f"{loop.lowest:g} to {loop.highest:g}. Auto() and the Normal() model take any finite reward."
-            )
+            return InputError(f"{self.policy!r} chose arm {run.arm}, but there are {loop.arms.size}.")
+        return InputError(
+            f"{self.plan.environment!r} paid {run.latest:g}, but {self.policy!r} takes rewards from "
+            f"{run.lowest:g} to {run.highest:g}. Auto() and the Normal() model take any finite reward."
+        )
 
 
 def run_block(policy: Policy, plan: Plan, block: range) -> Outcome:

@@ -1,6 +1,7 @@
 """`simulate`: how would these policies do in this environment?"""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from polyarm.core.errors import InputError
 from polyarm.core.random import seed_word
@@ -12,7 +13,7 @@ from polyarm.rules.rule import Policy
 from polyarm.simulation.job import Plan
 from polyarm.simulation.progress import progress_bar
 from polyarm.simulation.result import Result
-from polyarm.simulation.threads import all_cores, run_locally
+from polyarm.simulation.spread import all_cores, run_on_executor, run_on_threads
 
 MOST_STEPS = 10**11
 MOST_RUNS = 10**7
@@ -28,13 +29,15 @@ def simulate(
     delay: int = 0,
     last: int | None = None,
     threads: int | None = None,
+    executor: Any = None,
     progress: bool | None = None,
 ) -> Result:
     """Run each policy `runs` times, for `steps` steps. All of them meet the same problems and the same luck.
 
     A dict gives the policies labels. `steps` defaults to a table's own size, or 1,000. `delay=d` hands the
     rewards over in batches, every d steps. `last=n` makes the summary score only the last n steps.
-    A seed fixes the result, whatever the number of `threads`, which is all the cores unless given.
+    A seed fixes the result, whatever the number of `threads`, which is all the cores unless given, and
+    also on an `executor`: a Dask client, or any from `concurrent.futures`.
 
     >>> import polyarm as pa
     >>> result = simulate(pa.Always(1), pa.GaussianArms([3, 1], sd=0), steps=10, runs=2)
@@ -59,4 +62,6 @@ def simulate(
     )
     threads = all_cores() if threads is None else count("threads", threads, most=1024)
     with progress_bar("Simulating", progress) as show:
-        return Result(labels, run_locally(chosen, plan, threads, show), plan)
+        if executor is not None:
+            return Result(labels, run_on_executor(chosen, plan, executor, show), plan)
+        return Result(labels, run_on_threads(chosen, plan, threads, show), plan)

@@ -44,6 +44,11 @@ class Encoder:
     def names(self) -> tuple[str, ...]:
         return tuple(self._features.names)
 
+    @property
+    def features(self) -> tuple[Name, ...]:
+        """The names, or positions, of the features behind the columns."""
+        return tuple(self._features.known)
+
     def copy(self) -> "Encoder":
         twin = Encoder.__new__(Encoder)
         twin._features = self._features

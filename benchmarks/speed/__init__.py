@@ -1,0 +1,1 @@
+"""Times polyarm beside its peers, in one run."""

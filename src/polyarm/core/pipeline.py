@@ -1,0 +1,91 @@
+"""Turns Python functions into LLVM code, and optimises each whole program once.
+
+Left to itself, Numba optimises every function and makes machine code for it, and does both again in each
+caller. Our methods nest five or six deep, so that takes several times as long.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding, ir
+from numba.core import codegen, compiler
+from numba.core.registry import cpu_target
+
+from polyarm.core.options import options_for
+
+# Loops over a handful of arms or features are the common case. One masked vector loop suits them better
+# than LLVM's usual unrolled loop with a scalar tail.
+_LOOP_HINTS = (
+    ("llvm.loop.vectorize.predicate.enable", ir.IntType(1)(1)),
+    ("llvm.loop.interleave.count", ir.IntType(32)(1)),
+    ("llvm.loop.unroll.runtime.disable",),
+)
+
+
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            _hint_loops(function)
+            if function.blocks and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
+
+class _Piece(_Library):
+    """A function that is only ever linked into others."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Program(_Library):
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr and not function.name.startswith("NRT_"):
+                function.linkage = binding.Linkage.internal
+        super()._optimize_final_module()
+
+
+class ProgramCompiler(compiler.Compiler):  # type: ignore[misc]
+    """The pipeline for a function that Python calls."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Program(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+@functools.cache
+def piece(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """The function for these argument types, as compiled code calls it."""
+    flags, context = compiler.Flags(), cpu_target.target_context
+    cpu_target.options.parse_as_flags(flags, options_for(function) | {"nopython": True, "no_cpython_wrapper": True})
+    flags.no_compile = True
+    library = _Piece(context.codegen(), function.__qualname__)
+    return compiler.compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
+
+
+def _hint_loops(function: ir.Function) -> None:
+    """LLVM reads a loop's hints from the branches that lead back to its start."""
+    module, seen, path, loops = function.module, set(), [], {}
+
+    def visit(block: ir.Block) -> None:
+        seen.add(block)
+        path.append(block)
+        for target in block.terminator.operands:
+            if target in path:
+                if target not in loops:
+                    hints = [module.add_metadata(hint) for hint in _LOOP_HINTS]
+                    loops[target] = loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+                    loop.operands = (loop, *hints)
+                block.terminator.set_metadata("llvm.loop", loops[target])
+            elif isinstance(target, ir.Block) and target not in seen:
+                visit(target)
+        path.pop()
+
+    if function.blocks:
+        visit(function.blocks[0])
