@@ -50,6 +50,7 @@ from .rules.thompson import Thompson as Thompson
 from .rules.top_two_thompson import TopTwoThompson as TopTwoThompson
 from .rules.ucb import UCB as UCB
 from .rules.uniform import Uniform as Uniform
+from .service.connect import connect as connect
 from .simulation.result import Result as Result
 from .simulation.simulate import simulate as simulate
 from .simulation.sweep import sweep as sweep

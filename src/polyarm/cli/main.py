@@ -7,8 +7,11 @@ from typing import Annotated
 import typer
 
 from polyarm.cli.allocate import allocate
+from polyarm.cli.backup import backup
 from polyarm.cli.book import book
+from polyarm.cli.keys import keys
 from polyarm.cli.output import note
+from polyarm.cli.serve import serve
 from polyarm.cli.simulate import simulate
 from polyarm.core.errors import PolyarmError
 
@@ -20,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (simulate, allocate, book):
+for command in (simulate, allocate, book, serve, keys, backup):
     app.command()(command)
 
 

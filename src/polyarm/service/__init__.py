@@ -1,0 +1,1 @@
+"""Live experiments: a durable store, an HTTP service and a dashboard."""

@@ -1,0 +1,1 @@
+"""What happens to an experiment: deciding, rewarding, settling, changing and reporting."""

@@ -1,0 +1,50 @@
+"""Creating an experiment."""
+
+import secrets
+from typing import Any
+
+from polyarm.agent.bandit import Bandit
+from polyarm.core.errors import InputError, shown
+from polyarm.service import clock
+from polyarm.service.errors import ExistsError
+from polyarm.service.fields import checked
+from polyarm.service.live.ledger import Ledger
+from polyarm.service.live.state import State, Terms
+from polyarm.service.requests import Settings
+from polyarm.service.storage.events import append_event, next_event
+from polyarm.service.storage.heads import Head
+
+
+def create(ledger: Ledger, settings: Settings) -> None:
+    if settings.reward_range and not settings.reward_range[0] < settings.reward_range[1]:
+        raise InputError(f"reward_range is {settings.reward_range}. Give the low end, then a higher one.")
+    head = Head(secrets.randbits(47), settings.name, clock.now())
+    event = next_event(head, "create", Terms(**vars(settings)).model_dump() | _arms_and_policy(settings))
+    state = State.first(head.key, event, settings.bandit)
+    state.check_policy_fits()
+    state.make_ready()
+    with ledger.writer.transaction() as database:
+        statement = "INSERT INTO polyarm_experiments VALUES (?, ?, ?, 1, 0, 0, NULL, 0, 0) ON CONFLICT DO NOTHING"
+        if not database.run(statement + " RETURNING key", head.key, head.name, head.created):
+            raise ExistsError(
+                f"There is already an experiment named {shown(head.name)}. Open that one, or pick another name."
+            )
+        append_event(database, head, event, settings.bandit)
+        state.save(database, head)
+
+
+def _arms_and_policy(settings: Settings) -> dict[str, Any]:
+    arms, policy = settings.arms, settings.policy or "Auto()"
+    if settings.bandit is not None:
+        if arms is not None or settings.policy is not None:
+            raise InputError("A saved Bandit brings its own arms and policy. Leave those two out.")
+        bandit = Bandit.from_bytes(settings.bandit)
+        arms = checked(Settings, name=settings.name, arms=bandit.arms).arms
+        policy = repr(bandit.policy)
+    if arms is None:
+        raise InputError("arms is required: give their names, or a count.")
+    return {
+        "arms": list(range(arms) if isinstance(arms, int) else arms),
+        "features": list(arms.values()) if isinstance(arms, dict) else None,
+        "policy": policy,
+    }

@@ -1,0 +1,32 @@
+"""One caller's request, on its way through a commit that it shares with others."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from polyarm.service.fields import Context
+from polyarm.service.requests import DecisionRequest, RewardRequest
+
+
+class NotReadyError(Exception):
+    """The experiment must first be loaded, which is slow and so is never done inside a transaction."""
+
+    def __init__(self, context: Context = None) -> None:
+        # The experiment's first context, if that is what it is not ready for.
+        self.context = context
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    """Decisions or rewards for one experiment; with neither, a nudge to settle what is due."""
+
+    name: str
+    decisions: list[DecisionRequest] | tuple[()] = ()
+    rewards: list[RewardRequest] | tuple[()] = ()
+    # An answer for each request, or the error that refused them all. None until the commit is durable.
+    outcome: list[Any] | Exception | None = None
+
+    def answers(self) -> list[Any]:
+        if isinstance(self.outcome, Exception):
+            raise self.outcome
+        assert self.outcome is not None
+        return self.outcome

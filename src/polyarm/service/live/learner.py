@@ -1,0 +1,91 @@
+"""An experiment's Bandit, and how far through the log it has learned."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic_core import from_json
+
+from polyarm.agent.bandit import Bandit
+from polyarm.core.errors import InputError
+from polyarm.core.memory import size_of
+from polyarm.core.problem import Problem
+from polyarm.policies.registry import parse_policy
+from polyarm.rules.rule import Policy
+from polyarm.service import limits
+from polyarm.service.live import contexts
+from polyarm.service.live.roster import Roster
+from polyarm.service.replies import Arm
+from polyarm.service.storage.connection import Row
+
+
+def modest_policy(text: str, arms: Sequence[Arm]) -> Policy:
+    """The policy, unless it would take too much memory. Its arrays are measured before any is filled."""
+    policy = parse_policy(text)
+    problem = Problem(tuple(arms), features=2 if policy.contextual else 0, contexts=16)
+    size = size_of(policy.resolve(problem).start(problem))
+    if size > limits.POLICY_BYTES:
+        raise InputError(
+            f"{policy!r} would hold {size / 2**20:,.0f} MiB for {len(arms):,} arms, and an experiment's limit is "
+            f"{limits.POLICY_BYTES // 2**20} MiB. Use a shorter window, or a smaller model."
+        )
+    return policy
+
+
+@dataclass
+class Learner:
+    bandit: Bandit
+    learned: int = 0
+    # Whether it has learned from any row at all; how many it refused, and why it refused the last.
+    taught: bool = False
+    refused: int = 0
+    refusal: str = ""
+    _understudy: Bandit | None = field(default=None, repr=False)
+
+    def copy(self) -> Bandit:
+        bandit = Bandit.from_bytes(self.bandit.to_bytes())
+        bandit.reseed(None)
+        return bandit
+
+    def draw(self, context: Any, arms: list[Arm] | None, explore: float) -> tuple[Arm, float, float]:
+        if context is None or self.taught:
+            return self.bandit.draw(context, arms, explore)
+        # A Bandit lays out its features by the first context that it meets. That must be the log's first,
+        # on every replica, so a copy takes the decisions until then.
+        if self._understudy is None:
+            self._understudy = self.copy()
+        return self._understudy.draw(context, arms, explore)
+
+    def learn(self, rows: list[Row], roster: Roster, form: str | None, default: float | None) -> None:
+        """Take in settled rows of arm, reward, propensity and context."""
+        usable = [
+            (roster.arms[arm], default if reward is None else reward, context, propensity)
+            for arm, reward, propensity, context in rows
+            if roster.statuses[arm] != "retired" and (reward is not None or default is not None)
+        ]
+        if usable:
+            self._update(usable, form)
+
+    def _update(self, rows: list[Row], form: str | None) -> None:
+        arms, rewards, texts, propensities = map(list, zip(*rows, strict=True))
+        # Decisions from before the first context have every feature missing.
+        given = None if form is None else [from_json(text or "{}") for text in texts]
+        try:
+            self.bandit.update_many(arms, rewards, given, propensities)
+            self.taught, self._understudy = True, None
+        except InputError as error:
+            # A row that the Bandit will not have (one context too many, say) must not block those after it.
+            if len(rows) == 1:
+                self.refused, self.refusal = self.refused + 1, str(error)
+            else:
+                self._update(rows[: len(rows) // 2], form)
+                self._update(rows[len(rows) // 2 :], form)
+
+    def warm(self, form: str | None) -> None:
+        """Run a copy through its paces, so that nothing is compiled while a transaction is open."""
+        copy = self.copy()
+        examples: list[Any] = [None] if form is None else [{}, contexts.example_of(form)]
+        for context in examples:
+            with suppress(InputError):
+                copy.update_many([copy.draw(context)[0]], [0.0], None if form is None else [context])

@@ -1,0 +1,184 @@
+"""Group commit: many callers' jobs share one transaction, and none is answered before it is durable."""
+
+import os
+import threading
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from weakref import WeakSet, WeakValueDictionary
+
+from polyarm.service import clock, limits
+from polyarm.service.errors import UnavailableError
+from polyarm.service.live.deciding import Decider
+from polyarm.service.live.jobs import Job, NotReadyError
+from polyarm.service.live.rewarding import Rewarder, settle
+from polyarm.service.live.state import State
+from polyarm.service.storage.connection import Connection, Row
+from polyarm.service.storage.heads import Head, lock_heads, missing, read_head, write_heads
+
+# Rows between snapshots, which bounds the work of a restart.
+SNAPSHOT_EVERY = 5_000
+# A replica further behind than this does better to load the latest snapshot.
+_FURTHEST_BEHIND = 4 * SNAPSHOT_EVERY
+
+
+def take_batch(queue: deque[Job]) -> list[Job]:
+    jobs, size = [], 0
+    while queue and size < limits.BATCH:
+        jobs.append(queue.popleft())
+        size += len(jobs[-1].decisions) + len(jobs[-1].rewards) + 1
+    return jobs
+
+
+class Ledger:
+    """A store's two connections, and the experiments that this process holds in memory.
+
+    A state is touched only inside a transaction on `writer`, whose lock is therefore the state's too.
+    """
+
+    def __init__(self, writer: Connection) -> None:
+        self.writer, self.reader = writer, writer.another()
+        self.failing = False
+        self._start_afresh()
+        _ledgers.add(self)
+
+    def _start_afresh(self) -> None:
+        self.states: dict[str, State] = {}
+        self._queue: deque[Job] = deque()
+        self._leading, self._naming = threading.Lock(), threading.Lock()
+        self._locks: WeakValueDictionary[tuple[str, str], threading.RLock] = WeakValueDictionary()
+
+    def lock_for(self, work: str, name: str) -> threading.RLock:
+        """Keeps two threads from doing the same slow work on one experiment."""
+        with self._naming:
+            return self._locks.setdefault((work, name), threading.RLock())
+
+    def load(self, name: str) -> None:
+        with self.lock_for("load", name):
+            if name not in self.states:
+                state = State.load(self.reader, read_head(self.reader, name))
+                state.make_ready()
+                self.states.setdefault(name, state)
+
+    def submit(self, job: Job) -> None:
+        """Wait for the job's outcome. Whichever thread gets the lock commits for all those queued."""
+        job.outcome = None
+        self._queue.append(job)
+        with self._leading:
+            while job.outcome is None:
+                self.commit(take_batch(self._queue))
+
+    def commit(self, jobs: list[Job]) -> None:
+        """Give every job its outcome."""
+        groups: dict[str, list[Job]] = defaultdict(list)
+        for job in jobs:
+            groups[job.name].append(job)
+        try:
+            with self._transaction(list(groups)) as (heads, now):
+                self._serve(groups, heads, now)
+        except BaseException as error:
+            if isinstance(error, Exception) and not isinstance(error, UnavailableError) and len(groups) > 1:
+                # One experiment's fault must not fail the others.
+                for group in groups.values():
+                    self.commit(group)
+                return
+            failure = error if isinstance(error, Exception) else UnavailableError("The commit was interrupted.")
+            for job in jobs:
+                job.outcome = failure
+            if failure is not error:
+                raise
+
+    @contextmanager
+    def holding(self, name: str) -> Iterator[tuple[Head, State]]:
+        """A transaction of its own on one experiment, with all that is due settled and learned."""
+        while True:
+            self.load(name)
+            with self._transaction([name]) as (heads, now):
+                if name not in heads:
+                    raise missing(name)
+                if state := self._current(heads[name]):
+                    head = heads[name]
+                    self._advance(head, state, now)
+                    self._keep_up(head, state)
+                    if head.due != 0:
+                        yield head, state
+                        return
+
+    @contextmanager
+    def _transaction(self, names: list[str]) -> Iterator[tuple[dict[str, Head], int]]:
+        with self.writer.lock:
+            try:
+                with self.writer.transaction():
+                    heads = lock_heads(self.writer, names)
+                    before = {name: head.progress() for name, head in heads.items()}
+                    yield heads, clock.now()
+                    moved = [head for name, head in heads.items() if head.progress() != before[name]]
+                    write_heads(self.writer, moved)
+            except BaseException as error:
+                # These states may have learned what was then rolled back.
+                for name in names:
+                    self.states.pop(name, None)
+                self.failing |= isinstance(error, UnavailableError)
+                raise
+
+    def _serve(self, groups: dict[str, list[Job]], heads: dict[str, Head], now: int) -> None:
+        serving: list[tuple[Head, State, list[Job]]] = []
+        for name, jobs in groups.items():
+            if name in heads and (state := self._current(heads[name])):
+                serving.append((heads[name], state, jobs))
+                continue
+            self.states.pop(name, None)
+            for job in jobs:
+                job.outcome = NotReadyError() if name in heads else missing(name)
+
+        decisions: list[Row] = []
+        aliases: list[Row] = []
+        for head, state, jobs in serving:
+            self._advance(head, state, now)
+            if asking := [job for job in jobs if not job.rewards]:
+                decider = Decider(self.writer, head, state, asking, now)
+                for job in asking:
+                    job.outcome = decider.serve(job)
+                decisions += decider.decisions
+                aliases += decider.aliases
+        self.writer.insert("polyarm_decisions", decisions)
+        self.writer.insert("polyarm_aliases", aliases)
+
+        for head, state, jobs in serving:
+            if telling := [job for job in jobs if job.rewards]:
+                rewarder = Rewarder(self.writer, head, state, telling, now)
+                for job in telling:
+                    job.outcome = rewarder.serve(job)
+                rewarder.write()
+            self._keep_up(head, state)
+
+    def _keep_up(self, head: Head, state: State) -> None:
+        if head.decided + head.settled - head.saved >= SNAPSHOT_EVERY:
+            state.save(self.writer, head)
+        elif state.lag(head) >= 2 * SNAPSHOT_EVERY:
+            state.take_stock(self.writer, head)
+
+    def _current(self, head: Head) -> State | None:
+        """The state in memory, unless another process has changed the experiment or left it far behind."""
+        state = self.states.get(head.name)
+        if state and (state.key, state.events) == (head.key, head.events) and 0 <= state.lag(head) <= _FURTHEST_BEHIND:
+            return state
+        self.states.pop(head.name, None)
+        return None
+
+    def _advance(self, head: Head, state: State, now: int) -> None:
+        settle(self.writer, head, state, now)
+        state.learn(self.writer, head)
+
+
+_ledgers: WeakSet[Ledger] = WeakSet()
+
+
+def _forget_the_parent() -> None:
+    # A forked child must not repeat its parent's draws, or wait on locks that the parent's threads held.
+    for ledger in _ledgers:
+        ledger._start_afresh()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_the_parent)

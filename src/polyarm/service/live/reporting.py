@@ -1,0 +1,157 @@
+"""An experiment's report: the figures, the verdict in plain words, and the alarms."""
+
+import math
+
+import numpy as np
+
+from polyarm.core.errors import listed, shown
+from polyarm.evaluation.stopping import Comparison
+from polyarm.service import clock
+from polyarm.service.live.ledger import Ledger
+from polyarm.service.live.state import State
+from polyarm.service.live.tally import ANSWERED, SETTLED, SILENT
+from polyarm.service.replies import Alarm, ArmReport, Interval, Period, Report
+
+# An arm is silent when this many rewards were due and none came: e⁻²⁵ by chance, and unlikely even if its
+# rate has merely halved.
+_REWARDS_MISSED = 25
+_NEVER_ANSWERED = 2_000
+
+
+def report(ledger: Ledger, name: str) -> Report:
+    with ledger.holding(name) as (head, state):
+        state.take_stock(ledger.writer, head)
+        latest = ledger.writer.run(
+            "SELECT time FROM polyarm_decisions WHERE experiment = ? AND number > ? ORDER BY number DESC LIMIT 1",
+            head.key,
+            head.settled,
+        )
+        return _report(name, state, latest[0][0] if latest else None)
+
+
+def _report(name: str, state: State, latest_waiting: int | None) -> Report:
+    terms, roster, evidence = state.terms, state.roster, state.tally.evidence
+    active = np.array(roster.active)
+    # With no range promised, a run of zeros says nothing of how large a reward can be.
+    scale_known = terms.reward_range is not None or evidence.squared_deviations > 0
+    comparison = evidence.compare(active, terms.margin if scale_known else None)
+    mismatched = evidence.mismatched(active)
+    alarms = _alarms(state, mismatched)
+    if mismatched:
+        comparison = comparison._replace(verdict="running")
+
+    traffic = _periods(state)
+    decisions = np.array([[0] * len(roster.arms), *(period.decisions for period in traffic)]).sum(axis=0)
+    figures = np.full((6, len(roster.arms)), np.nan)
+    figures[:3], figures[3:, active] = evidence.values(), comparison.gaps
+    figures[:3, evidence.counts == 0] = np.nan
+    columns = "value", "low", "high", "gap", "gap_low", "gap_high"
+    arms = [
+        ArmReport(
+            arm=arm,
+            status=roster.statuses[place],
+            decisions=int(decisions[place]),
+            count=int(evidence.counts[place]),
+            **dict(zip(columns, map(_known, figures[:, place]), strict=True)),
+        )
+        for place, arm in enumerate(roster.arms)
+    ]
+    value, low, high = (_known(each[0]) for each in evidence.gain() or np.full((3, 1), np.nan))
+    leader = None if comparison.leader is None else roster.arms[comparison.leader]
+    settled = int(state.tally.answers[:, SETTLED].sum())
+    wait = round(terms.wait * clock.SECOND)
+    return Report(
+        name=name,
+        policy=repr(state.learner.bandit.policy),
+        **terms.model_dump(),
+        context=state.form,
+        verdict=comparison.verdict,
+        winner=leader if comparison.verdict == "winner" else None,
+        leader=leader,
+        concluded=None if roster.concluded is None else roster.arms[roster.concluded],
+        explanation=_explanation(state, comparison, alarms),
+        exact=evidence.exact,
+        alarms=alarms,
+        arms=arms,
+        gain=Interval(value=value, low=low, high=high),
+        decisions=int(decisions.sum()),
+        settled=settled,
+        compared=evidence.contest_count,
+        waiting=int(decisions.sum()) - settled,
+        waiting_until=None if latest_waiting is None else clock.moment(latest_waiting + wait),
+        period=state.traffic.width / clock.SECOND,
+        traffic=traffic,
+    )
+
+
+def _known(number: float) -> float | None:
+    return float(number) + 0.0 if math.isfinite(number) else None
+
+
+def _periods(state: State) -> list[Period]:
+    traffic, places = state.traffic, range(len(state.roster.arms))
+    return [
+        Period(start=clock.moment(period * traffic.width), decisions=[counts.get(arm, 0) for arm in places])
+        for period, counts in sorted(traffic.counts.items())
+    ]
+
+
+def _explanation(state: State, comparison: Comparison, alarms: list[Alarm]) -> str:
+    roster, evidence = state.roster, state.tally.evidence
+    if any(alarm.kind == "sample_ratio" for alarm in alarms):
+        return "No verdict can be given while the arms' samples do not match their shares of traffic."
+    if len(roster.active) < 2:
+        return "Only one arm is active, so there is nothing to compare."
+    if comparison.leader is None:
+        if evidence.counts.sum() > 1 and not evidence.contest_count:
+            return (
+                "No verdict yet. It rests on decisions that every active arm had a chance to win, "
+                "and none of those has settled since the last arm joined."
+            )
+        return "No verdict yet: too few decisions have settled."
+    leader = shown(roster.arms[comparison.leader])
+    if comparison.verdict == "winner":
+        words = f"{leader} beats every other active arm, with 95% confidence."
+        words += " But look into the alarm before acting on it." if alarms else " It is safe to stop."
+    elif comparison.verdict == "equivalent":
+        words = f"The arms are within {state.terms.margin:g} of each other, with 95% confidence. Any will do."
+    elif comparison.gaps.value.any():
+        words = f"{leader} is ahead, but that could still be chance. Keep it running."
+    else:
+        words = "No arm is ahead so far. Keep it running."
+    if not evidence.exact:
+        words += " With no reward_range, the confidence is asymptotic: it holds as the samples grow."
+    return words
+
+
+def _alarms(state: State, mismatched: list[int]) -> list[Alarm]:
+    roster, answers, alarms = state.roster, state.tally.answers, []
+    if mismatched:
+        message = (
+            f"The samples of {listed([roster.arms[place] for place in mismatched])} do not match the traffic "
+            "sent to them. Check that rewards are reported in the same way for every arm."
+        )
+        alarms.append(Alarm(kind="sample_ratio", message=message))
+    # Each rate is understated by a few rewards, since one lucky early reward promises little.
+    rates = np.maximum(answers[:, ANSWERED] - 4, 0) / np.maximum(answers[:, SETTLED] - answers[:, SILENT], 1)
+    missed = rates * answers[:, SILENT]
+    silent = [place for place in roster.active if missed[place] > _REWARDS_MISSED]
+    if silent:
+        message = (
+            f"Rewards have stopped coming for {listed([roster.arms[place] for place in silent])}: none for "
+            f"the last {answers[silent, SILENT].sum():,} settled decisions. Check the code that sends them."
+        )
+        alarms.append(Alarm(kind="rewards_stopped", message=message))
+    elif not answers[:, ANSWERED].any() and answers[:, SETTLED].sum() >= _NEVER_ANSWERED:
+        message = (
+            f"No reward has come in time for any of {answers[:, SETTLED].sum():,} settled decisions. "
+            "Check that rewards are sent with the decision's id, before the wait ends."
+        )
+        alarms.append(Alarm(kind="rewards_stopped", message=message))
+    if state.learner.refused:
+        message = (
+            f"The policy could not learn from {state.learner.refused:,} decisions, though they are logged and "
+            f"counted. The last was refused thus: {state.learner.refusal}"
+        )
+        alarms.append(Alarm(kind="not_learned", message=message))
+    return alarms

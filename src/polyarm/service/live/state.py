@@ -1,0 +1,169 @@
+"""An experiment in memory. All of it follows from the log, so any copy can be thrown away and made again."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from pydantic import BaseModel
+
+from polyarm.agent.bandit import Bandit
+from polyarm.core.errors import InputError
+from polyarm.evaluation.stopping import Evidence
+from polyarm.service.live import contexts
+from polyarm.service.live.learner import Learner, modest_policy
+from polyarm.service.live.roster import Roster
+from polyarm.service.live.tally import Tally
+from polyarm.service.live.traffic import Traffic
+from polyarm.service.replies import Event
+from polyarm.service.storage.connection import Connection
+from polyarm.service.storage.decisions import pages
+from polyarm.service.storage.events import read_events, read_first_bandit
+from polyarm.service.storage.heads import Head, missing
+from polyarm.service.storage.snapshots import read_snapshot, write_snapshot
+
+
+class Terms(BaseModel, frozen=True):
+    """The settings that give the log its meaning, and so never change."""
+
+    wait: float
+    default_reward: float | None
+    explore: float
+    margin: float | None
+    reward_range: tuple[float, float] | None
+    rewards: Literal["first", "sum"]
+    simulated: bool
+
+
+class _Snapshot(BaseModel):
+    events: int
+    terms: Terms
+    roster: Roster
+    form: str | None
+    traffic: Traffic
+    learned: int
+    taught: bool
+    refused: int
+    refusal: str
+
+
+@dataclass
+class State:
+    key: int
+    events: int
+    terms: Terms
+    roster: Roster
+    form: str | None
+    learner: Learner
+    tally: Tally
+    traffic: Traffic
+    features: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def first(cls, key: int, created: Event, saved: bytes | None) -> "State":
+        details = created.details
+        terms, roster = Terms.model_validate(details), Roster.of(details["arms"])
+        if saved is None:
+            arms = dict(zip(roster.arms, details["features"], strict=True)) if details["features"] else roster.arms
+            bandit = Bandit(arms, modest_policy(details["policy"], roster.arms))
+        else:
+            bandit = Bandit.from_bytes(saved)
+        tally = Tally(Evidence(terms.reward_range or (0.0, 1.0), terms.explore))
+        tally.admit_arms(len(roster.arms), decided=0)
+        return cls(key, created.number, terms, roster, None, Learner(bandit), tally, Traffic())
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """The rewards that both the experiment and its policy accept."""
+        return self.terms.reward_range or self.learner.bandit.reward_range
+
+    def lag(self, head: Head) -> int:
+        """How many rows the report's figures have yet to read."""
+        return head.decided - self.traffic.counted + head.settled - self.tally.tallied
+
+    def learn(self, database: Connection, head: Head) -> None:
+        learner = self.learner
+        for rows in pages(database, self.key, "arm, reward, propensity, context", learner.learned, head.settled):
+            learner.learn(rows, self.roster, self.form, self.terms.default_reward)
+        learner.learned = max(learner.learned, head.settled)
+        if len(self.features) < head.features:
+            self.features = read_features(database, head)
+
+    def take_stock(self, database: Connection, head: Head) -> None:
+        """Bring the report's figures up to date. A decision needs only `learn`, so this can wait."""
+        self.tally.catch_up(database, head, self.terms.default_reward)
+        self.traffic.catch_up(database, head)
+
+    def apply(self, event: Event) -> None:
+        """Make a change, on a state that has caught up with the log as far as that change."""
+        before, self.roster, self.events = self.roster, self.roster.after(event), event.number
+        bandit, arm = self.learner.bandit, event.details.get("arm")
+        if event.kind == "add_arm":
+            bandit.add_arm(arm, event.details["features"])
+        elif len(self.roster.kept) < len(before.kept):
+            bandit.remove_arm(arm)
+        elif event.kind == "set_policy":
+            self.learner = Learner(bandit.untrained(modest_policy(event.details["policy"], bandit.arms)))
+        if len(self.roster.active) > len(before.active):
+            self.tally.admit_arms(len(self.roster.arms) - len(before.arms), event.decided)
+
+    def save(self, database: Connection, head: Head) -> None:
+        self.take_stock(database, head)
+        snapshot = _Snapshot(**vars(self), **vars(self.learner))
+        parts = snapshot.model_dump_json().encode(), self.tally.to_bytes(), self.learner.bandit.to_bytes()
+        write_snapshot(database, self.key, parts)
+        head.saved = head.decided + head.settled
+
+    @classmethod
+    def load(cls, database: Connection, head: Head) -> "State":
+        """The latest snapshot, which is at most a few thousand rows behind the log."""
+        text, arrays, bandit = read_snapshot(database, head)
+        saved = _Snapshot.model_validate_json(text)
+        learner = Learner(Bandit.from_bytes(bandit), saved.learned, saved.taught, saved.refused, saved.refusal)
+        tally = Tally.from_bytes(arrays)
+        return cls(head.key, saved.events, saved.terms, saved.roster, saved.form, learner, tally, saved.traffic)
+
+    def make_ready(self) -> None:
+        """Before this state serves. Fresh entropy keeps replicas and restarts from repeating a draw."""
+        self.learner.bandit.reseed(None)
+        self.learner.warm(self.form)
+
+    def check_policy_fits(self) -> None:
+        """Refuse a policy that could not learn from what this experiment accepts."""
+        bandit, default = self.learner.bandit, self.terms.default_reward
+        (least, most), (low, high) = bandit.reward_range, self.reward_range
+        if low < least or high > most:
+            raise InputError(
+                f"{bandit.policy!r} takes rewards from {least:g} to {most:g}, "
+                f"but reward_range is {low:g} to {high:g}. Choose another model, or a narrower range."
+            )
+        if default is not None and not low <= default <= high:
+            raise InputError(
+                f"default_reward is {default:g}, but rewards must lie from {low:g} to {high:g}. "
+                "Give a default in that range, or None for unknown."
+            )
+        if self.form is not None:
+            self.learner.copy().draw(contexts.example_of(self.form))
+
+
+def read_features(database: Connection, head: Head) -> dict[str, str]:
+    statement = "SELECT name, kind FROM polyarm_features WHERE experiment = ? AND number < ? ORDER BY number"
+    return dict(database.run(statement, head.key, head.features))
+
+
+def replay(database: Connection, head: Head, then: Event | None = None) -> State:
+    """The state that the log alone gives, with no snapshot; and with one more event, if given."""
+    events = read_events(database, head) + ([then] if then else [])
+    if not events or events[0].number != 1:
+        raise missing(head.name)
+    state = State.first(head.key, events[0], read_first_bandit(database, head.key))
+    # The learner is told from the start what form contexts will take, and learns under the last policy only.
+    state.form = next((event.details["form"] for event in events if event.kind == "use_context"), None)
+    retrained = max((event.number for event in events if event.kind == "set_policy"), default=0)
+    for event in events[1:]:
+        there = replace(head, decided=event.decided, settled=event.settled)
+        if event.number > retrained:
+            state.learn(database, there)
+        state.take_stock(database, there)
+        state.apply(event)
+    state.learn(database, head)
+    state.take_stock(database, head)
+    return state

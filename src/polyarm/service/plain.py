@@ -1,0 +1,34 @@
+"""From what a Python caller has at hand to what a request can carry."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from polyarm.core.errors import InputError, shown
+
+
+def plain(value: Any, depth: int = 3) -> Any:
+    """Arrays, table rows and NumPy's numbers as lists, dicts and Python's own. The request checks the rest."""
+    if value is None or type(value) in (str, float, int, bool) or depth == 0:
+        return value
+    if hasattr(value, "items"):
+        return {plain(name, 1): plain(item, depth - 1) for name, item in value.items()}
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), depth)
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return [plain(item, depth - 1) for item in value]
+    return value
+
+
+def rows_of(values: Any, what: str) -> list[Any]:
+    """The items of a sequence, or the rows of a pandas or Polars frame."""
+    if hasattr(values, "columns"):
+        import narwhals
+
+        return [*narwhals.from_native(values, eager_only=True).iter_rows(named=True)]
+    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
+        raise InputError(f"Got {shown(values)} for {what}. Give a sequence, with one item for each decision.")
+    return list(values)
+
+
+def policy_text(policy: object) -> str:
+    return policy if isinstance(policy, str) else repr(policy)

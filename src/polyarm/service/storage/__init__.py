@@ -1,0 +1,1 @@
+"""Tables and connections. Only `sqlite` and `postgres` know which database they speak to."""

@@ -1,0 +1,65 @@
+"""Group commit for the event loop: while one commit is on its way to disk, requests gather for the next."""
+
+import asyncio
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from weakref import WeakValueDictionary
+
+from polyarm.service import limits
+from polyarm.service.errors import UnavailableError
+from polyarm.service.live.jobs import Job, NotReadyError
+from polyarm.service.live.ledger import take_batch
+from polyarm.service.local import ATTEMPTS, BUSY, Local
+from polyarm.service.storage.heads import existing
+from polyarm.service.web.metrics import Metrics
+
+
+class Batcher:
+    def __init__(self, local: Local, metrics: Metrics) -> None:
+        self.local, self._metrics = local, metrics
+        self._queue: deque[Job] = deque()
+        self._waiting: dict[Job, asyncio.Future[None]] = {}
+        self._draining: asyncio.Task[None] | None = None
+        self._committer = ThreadPoolExecutor(1, "commit")
+        self._preparers = ThreadPoolExecutor(16, "prepare")
+        self._preparing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def run(self, job: Job) -> list[Any]:
+        if job.name not in self.local.ledger.states:
+            existing(job.name)
+        for _ in range(ATTEMPTS):
+            if len(self._queue) >= limits.QUEUED:
+                raise UnavailableError("The server has too many requests waiting. Try again shortly.")
+            self._queue.append(job)
+            self._waiting[job] = committed = asyncio.get_running_loop().create_future()
+            if self._draining is None:
+                self._draining = asyncio.create_task(self._drain())
+            await committed
+            if not isinstance(job.outcome, NotReadyError):
+                return job.answers()
+            await self._prepare(job)
+        raise UnavailableError(BUSY)
+
+    async def _prepare(self, job: Job) -> None:
+        # All who wait for one experiment to compile take up one thread between them.
+        async with self._preparing.setdefault(job.name, asyncio.Lock()):
+            if not self.local.is_prepared(job):
+                await asyncio.get_running_loop().run_in_executor(self._preparers, self.local.prepare, job)
+
+    async def _drain(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._queue:
+            jobs = take_batch(self._queue)
+            with self._metrics.commits.time():
+                await loop.run_in_executor(self._committer, self.local.ledger.commit, jobs)
+            for job in jobs:
+                if not (committed := self._waiting.pop(job)).done():
+                    committed.set_result(None)
+        self._draining = None
+
+    async def close(self) -> None:
+        if self._draining is not None:
+            await self._draining
+        self._committer.shutdown()
+        self._preparers.shutdown()

@@ -1,0 +1,69 @@
+"""Running the application on a port."""
+
+import gc
+import os
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from polyarm.core.errors import InputError
+from polyarm.service.local import Local
+from polyarm.service.web.app import build_app
+from polyarm.service.web.demo import Demo
+from polyarm.service.web.guards import Keyring, is_loopback
+
+
+def serve(
+    store: str | os.PathLike[str],
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    demo: bool = False,
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Serve until SIGTERM or Ctrl-C, which let the requests in hand finish. `announce` is given the address."""
+    with closing(Local(store)) as local:
+        keyring = Keyring(local.ledger.reader, exposed=not is_loopback(host))
+        if not is_loopback(host) and not keyring.roles:
+            raise InputError(
+                f"Serving on {host} lets other machines in, so it needs API keys, and this store has none. "
+                "Make one with `polyarm keys add NAME --role admin`, on the same store."
+            )
+        with listen(host, port) as listener:
+            app = build_app(local, keyring, Demo(local) if demo else None)
+            name = f"[{host}]" if ":" in host else host
+            announce(f"http://{name}:{listener.getsockname()[1]}")
+            run(app, listener)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}. Try another --host or --port."
+        ) from None
+
+
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    # Idle connections outlast those of clients and load balancers, which would otherwise race their closing.
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=20,
+    )
+    # The collector would otherwise walk every imported module's objects, pausing requests as it went.
+    gc.freeze()
+    # Uvicorn raises the signal again once it has shut down. As an exception, that lets the store be closed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,111 @@
+"""Contexts: learned, logged, and refused at the door when they could not be learned later."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import polyarm as pa
+
+BEST = {"phone": "short", "desktop": "long"}
+
+
+def teach(experiment, rounds):
+    random = np.random.default_rng(0)
+    for _ in range(rounds):
+        visitors = pl.DataFrame({"device": random.choice(list(BEST), 100), "age": random.uniform(18, 80, 100)})
+        decisions = experiment.decide_many(visitors)
+        rates = [
+            0.8 if BEST[device] == each.arm else 0.2 for device, each in zip(visitors["device"], decisions, strict=True)
+        ]
+        experiment.reward_many([each.id for each in decisions], random.random(100) < rates)
+
+
+def test_the_default_learns_an_arm_for_each_context(store):
+    experiment = store.create("e", ["short", "long"])
+    teach(experiment, rounds=8)
+    for device, arm in BEST.items():
+        values = experiment.bandit().values({"age": 40, "device": device})
+        assert max(values, key=values.get) == arm
+
+
+def test_a_context_may_begin_late_but_not_stop(store):
+    experiment = store.create("e", ["a"])
+    experiment.reward(experiment.decide().id, 1)
+    waiting = experiment.decide()
+    experiment.reward(experiment.decide({"age": 30, "member": True, "city": None}).id, 0)
+    experiment.reward(waiting.id, 1)
+    with pytest.raises(pa.InputError, match=r"Send \{\}"):
+        experiment.decide()
+    experiment.decide({"city": "007"})
+    assert experiment.log().select("^context.*$").to_dict(as_series=False) == {
+        "context.age": [None, None, 30, None],
+        "context.member": [None, None, True, None],
+        "context.city": [None, None, None, "007"],
+    }
+    assert experiment.bandit().summary({})["count"].to_list() == [3]
+    assert experiment.report().alarms == []
+
+
+def test_a_feature_keeps_its_kind_before_it_is_learned_and_on_every_replica(database, reach):
+    one = reach(database).create("e", 2)
+    other = reach(database).experiment("e")
+    other.decide({})
+    one.decide({"age": 30})
+    with pytest.raises(pa.InputError, match="'age' has held number"):
+        other.decide({"age": "thirty"})
+
+
+def test_a_refused_batch_leaves_no_feature_behind(embedded):
+    experiment = embedded.create("e", 2)
+    experiment.decide({})
+    with pytest.raises(pa.InputError, match=r"decisions\.1: Feature 'x'"):
+        experiment.decide_many([{"x": 1}, {"x": "one"}])
+    experiment.decide({"x": "one"})
+    assert experiment.log()["context.x"].to_list() == [None, "one"]
+
+
+def test_a_list_keeps_its_length(embedded):
+    experiment = embedded.create("e", 2, pa.UCB(model=pa.Linear()))
+    experiment.reward(experiment.decide(np.array([1.0, 2.0])).id, 1)
+    with pytest.raises(pa.InputError, match="a list of 2, but got a list of 3"):
+        experiment.decide([1, 2, 3])
+    assert experiment.log().select("context.0", "context.1").rows() == [(1, 2)]
+
+
+def test_a_learner_for_each_context_takes_a_single_value(embedded):
+    experiment = embedded.create("e", ["a"], pa.PerContext(pa.Greedy()))
+    decisions = experiment.decide_many(["uk", "fr"])
+    experiment.reward_many([each.id for each in decisions], [1, 3])
+    assert [experiment.bandit().values(country)["a"] for country in ("uk", "fr")] == [1, 3]
+
+
+def test_a_policy_that_cannot_use_a_context_refuses_it_and_is_unharmed(embedded):
+    experiment = embedded.create("e", 2, pa.UCB())
+    with pytest.raises(pa.InputError, match="Linear"):
+        experiment.decide({"age": 30})
+    experiment.decide()
+    assert [event.kind for event in experiment.events()] == ["create"]
+
+
+@pytest.mark.parametrize(
+    "context", [{"x": float("nan")}, {"x": {"y": 1}}, {"x": "a\0"}, {"x": "\ud800"}, {"x": 10**400}]
+)
+def test_a_bad_value_is_refused_by_name(embedded, context):
+    with pytest.raises(pa.InputError, match=r"context\.x"):
+        embedded.create("e", 2).decide(context)
+
+
+def test_a_row_that_the_learner_refuses_blocks_no_other_and_raises_an_alarm(embedded, monkeypatch):
+    experiment = embedded.create("e", ["a"], pa.Greedy())
+    update_many = pa.Bandit.update_many
+
+    def choosy(bandit, arms, rewards, *rest):
+        if 13 in rewards:
+            raise pa.InputError("Unlucky.")
+        update_many(bandit, arms, rewards, *rest)
+
+    monkeypatch.setattr(pa.Bandit, "update_many", choosy)
+    experiment.reward_many([each.id for each in experiment.decide_many(4)], [1, 13, 2, 3])
+    assert experiment.bandit().values() == {"a": 2}
+    (alarm,) = experiment.report().alarms
+    assert (alarm.kind, "Unlucky." in alarm.message) == ("not_learned", True)
