@@ -22,6 +22,8 @@ from .environments.synthetic import LinearArms as LinearArms
 from .environments.synthetic import LogisticArms as LogisticArms
 from .models.average import Average as Average
 from .models.beta import Beta as Beta
+from .models.blend import Blend as Blend
+from .models.kernel import Kernel as Kernel
 from .models.linear import Linear as Linear
 from .models.model import Beliefs as Beliefs
 from .models.model import Model as Model

@@ -1,24 +1,42 @@
 """The default policy."""
 
+import math
+
 from polyarm.core.problem import Problem
+from polyarm.models.blend import Blend
+from polyarm.models.kernel import Kernel
 from polyarm.models.linear import Linear
+from polyarm.models.normal import Normal
 from polyarm.rules.adaptive_ucb import AdaptiveUCB
 from polyarm.rules.learner import Learner
 from polyarm.rules.rule import Policy
 from polyarm.rules.ucb import UCB
 
+# Among many arms each gets a smaller kernel, so that together they hold about this many numbers.
+_KERNEL_ROOM = 1_000_000
+_LEAST_BUDGET = 8
+
 
 class Auto(Policy):
-    """Our best answer with nothing to tune, with or without a context."""
+    """Our best answer with nothing to tune, with or without a context.
+
+    With a context, the outer blend asks whether it matters, and the inner whether a linear model is enough.
+
+    >>> Auto().resolve(Problem(("a", "b"), features=3))
+    AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel())))
+    """
 
     @property
     def contextual(self) -> bool:
         return True
 
     def resolve(self, problem: Problem) -> Policy:
-        if problem.features or problem.arm_features is not None:
+        if problem.arm_features is not None:
             return UCB(model=Linear())
-        return AdaptiveUCB()
+        if not problem.features:
+            return AdaptiveUCB()
+        budget = min(max(math.isqrt(_KERNEL_ROOM // problem.arms), _LEAST_BUDGET), Kernel.budget)
+        return AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel(budget))))
 
     def start(self, problem: Problem) -> Learner:
         return self.resolve(problem).start(problem)

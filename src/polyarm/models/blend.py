@@ -1,0 +1,127 @@
+"""Two models, each trusted as far as it has predicted well."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.problem import Problem
+from polyarm.models.model import Beliefs, Model
+
+# The record covers about the last 10,000 rewards, so a model that is slow to learn can still take over.
+_KEPT = 1.0 - 1e-4
+# The prior chance that an arm is not suited by the model that suits the others.
+_ODD_ONE_OUT = 0.01
+# Below this weight, a model's spread is not worth the time that it takes.
+_NEGLIGIBLE = 1e-4
+
+
+class Blend(Model):
+    """Bayesian averaging of two models, by their squared errors on rewards that they had not yet seen.
+
+    A model's weight is ∝ exp(−Σ error² / 2σ²) (Dawid, 1984). All arms' errors count, but an arm whose own
+    record disagrees strongly goes its own way. Where the models disagree, that adds to the spread.
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a"], pa.Greedy(Blend(pa.Normal(), pa.Linear())))
+    >>> bandit.update_many(["a"] * 90, [10, 20, 30] * 30, contexts=[[1], [2], [3]] * 30)
+    >>> round(bandit.values([4])["a"])
+    40
+    """
+
+    first: Model
+    second: Model
+
+    posterior: ClassVar[bool] = True
+
+    def check(self) -> None:
+        for name in "first", "second":
+            model = getattr(self, name)
+            if not (isinstance(model, Model) and model.posterior):
+                raise self.refuse(name, "a model with a posterior, such as Normal(), Linear() or Kernel()")
+
+    @property
+    def contextual(self) -> bool:  # type: ignore[override]
+        return self.first.contextual or self.second.contextual
+
+    @property
+    def linear(self) -> bool:  # type: ignore[override]
+        return self.first.linear or self.second.linear
+
+    @property
+    def reward_range(self) -> tuple[float, float]:  # type: ignore[override]
+        lows, highs = zip(self.first.reward_range, self.second.reward_range, strict=True)
+        return max(lows), min(highs)
+
+    def start(self, problem: Problem) -> Beliefs:
+        return BlendBeliefs(self.first.start(problem), self.second.start(problem), problem.arms)
+
+
+class BlendBeliefs(Beliefs):
+    def __init__(self, first: Beliefs, second: Beliefs, arms: int) -> None:
+        self.first, self.second = first, second
+        # How much smaller the second model's squared errors have been, for each arm and in all.
+        self.leads = np.zeros(arms)
+        self.lead = 0.0
+        self.first_errors = self.scored = 0.0
+        self.started = False
+        self._shares = np.zeros(arms)
+        self._only = np.zeros(1, np.int64)
+
+    def consider(self, x: Floats, arms: Ints) -> None:
+        self.first.consider(x, arms)
+        self.second.consider(x, arms)
+        scale = 0.5 / self.noise() ** 2
+        for arm in arms:
+            own, others = scale * self.leads[arm], scale * (self.lead - self.leads[arm])
+            prior = _ODD_ONE_OUT + (1.0 - 2.0 * _ODD_ONE_OUT) / (1.0 + math.exp(min(-others, 50.0)))
+            self._shares[arm] = prior / (prior + (1.0 - prior) * math.exp(min(-own, 50.0)))
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        if self.started:  # Before any reward, a model does not even know their size.
+            self._score(x, arm, reward)
+        self.started = True
+        self.first.update(x, arm, reward)
+        self.second.update(x, arm, reward)
+
+    def _score(self, x: Floats, arm: int, reward: float) -> None:
+        self._only[0] = arm
+        self.consider(x, self._only)
+        error = (reward - self.first.mean(arm)) ** 2
+        lead = error - (reward - self.second.mean(arm)) ** 2
+        for other in range(self.leads.size):
+            # Stop at 0, because arithmetic on the smallest floats is very slow.
+            self.leads[other] *= _KEPT if abs(self.leads[other]) > 1e-200 else 0.0
+        self.leads[arm] += lead
+        self.lead = _KEPT * self.lead + lead
+        self.first_errors = _KEPT * self.first_errors + error
+        self.scored = _KEPT * self.scored + 1.0
+
+    def correct(self, arm: int, shift: float, efficiency: float) -> None:
+        self.first.correct(arm, shift, efficiency)
+        self.second.correct(arm, shift, efficiency)
+
+    def mean(self, arm: int) -> float:
+        first = self.first.mean(arm)
+        return float(first + self._shares[arm] * (self.second.mean(arm) - first))
+
+    def spread(self, arm: int) -> float:
+        share = self._shares[arm]
+        variance = share * (1.0 - share) * (self.second.mean(arm) - self.first.mean(arm)) ** 2
+        if share < 1.0 - _NEGLIGIBLE:
+            variance += (1.0 - share) * self.first.spread(arm) ** 2
+        if share > _NEGLIGIBLE:
+            variance += share * self.second.spread(arm) ** 2
+        return math.sqrt(variance)
+
+    def width(self, arm: int) -> float:
+        return self.spread(arm) / self.noise()
+
+    def noise(self) -> float:
+        """The better model's typical error."""
+        errors = max(self.first_errors - max(self.lead, 0.0), 1e-12 * self.first_errors)
+        return math.sqrt(errors / self.scored) if errors > 1e-200 else 1.0
+
+    def count(self, arm: int) -> float:
+        return self.first.count(arm)
