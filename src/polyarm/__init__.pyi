@@ -33,6 +33,7 @@ from .policies.exploit import Exploit as Exploit
 from .policies.floor import Floor as Floor
 from .policies.per_context import PerContext as PerContext
 from .policies.registry import parse_policy as parse_policy
+from .policies.restarting import Restarting as Restarting
 from .rules.adaptive_ucb import AdaptiveUCB as AdaptiveUCB
 from .rules.always import Always as Always
 from .rules.epsilon_greedy import EpsilonGreedy as EpsilonGreedy

@@ -23,6 +23,7 @@ class Agent(State):
         self.learner = learner
         self.rng = Random()
         self.record = Record(problem.arms)
+        self.in_order = False
         self._x = np.zeros(problem.features)
         self._all = np.arange(problem.arms)
         self._some = np.zeros(problem.arms, np.int64)
@@ -34,8 +35,13 @@ class Agent(State):
         arm = self.learner.choose(x, arms, self.rng)
         if not 0 <= arm < self._all.size:
             raise IndexError("The policy chose an arm that does not exist.")
-        self.learner.chosen(x, arm)
+        self._count(x, arm)
         return arm
+
+    def _count(self, x: Floats, arm: int) -> None:
+        if not self.in_order:
+            self.learner.review(x)
+        self.learner.chosen(x, arm)
 
     def choose(self, size: int) -> int:
         return self._play(self._x, self._all if size == self._all.size else self._some[:size])
@@ -59,7 +65,7 @@ class Agent(State):
         self.learner.probabilities(self._x, arms, chances)
         mix_even(chances, size, explore)
         position, least = pick(chances, size, self.rng), 1.0
-        self.learner.chosen(self._x, arms[position])
+        self._count(self._x, arms[position])
         for i in range(size):
             least = min(least, chances[i])
         return arms[position], min(chances[position], 1.0), least
@@ -71,6 +77,8 @@ class Agent(State):
         if self.record.weight_squares[arm] > 0.0:
             shift, efficiency = self.record.correction(arm)
             self.learner.correct(arm, shift, efficiency)
+        if self.in_order:
+            self.learner.review(x)
 
     def update(self, arm: int, reward: float, propensity: float) -> None:
         self._learn(self._x, arm, reward, propensity)

@@ -41,8 +41,8 @@ class Bandit:
     >>> for _ in range(100):
     ...     arm = bandit.choose()
     ...     bandit.update(arm, 1 if arm == "green" else 0)
-    >>> bandit.values()
-    {'red': 0.0, 'green': 1.0}
+    >>> bandit.rank()
+    ['green', 'red']
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Bandit:
 
     def _begin(self, mind: Mind) -> "Bandit":
         self._mind, self._lock, self._unseeded = mind, threading.Lock(), False
-        self._lowest, self._highest = self.reward_range
+        self._lowest, self._highest = mind.policy.reward_range
         _LIVING.add(self)
         return self
 
@@ -75,7 +75,21 @@ class Bandit:
 
     @property
     def reward_range(self) -> tuple[float, float]:
-        return self._mind.policy.reward_range
+        return self._lowest, self._highest
+
+    @property
+    def in_order(self) -> bool:
+        """Set this if rewards always come in the order of their choices, as when a log is replayed.
+
+        `Auto()` can then see a change within a batch. Otherwise it takes all the rewards between two choices
+        as one sample, so that a batch with its successes first is not mistaken for a change.
+        """
+        return bool(self._mind.engine.agent.in_order)
+
+    @in_order.setter
+    def in_order(self, value: bool) -> None:
+        with self._lock:
+            self._mind.engine.agent.in_order = bool(value)
 
     def choose(self, context: Any = None, arms: Iterable[Any] | None = None) -> Any:
         """An arm for this context. `arms` limits the choice to the eligible ones."""

@@ -48,15 +48,18 @@ class Engine:
         """For a keyed policy, the live count of the contexts that it holds."""
         return next(value for name, value in self.stored.items() if name.endswith("contexts.used"))
 
-    def reshaped(self, policy: Policy, problem: Problem, kept: Ints | None = None) -> "Engine":
+    def reshaped(self, given: Policy, problem: Problem, kept: Ints | None = None) -> "Engine":
         """A new engine that has learned the same. It has more arms, features or contexts, or only `kept` arms.
 
         No state declares its axes. One that grew gets the old values at its start, and one that lost just as
         many places as there are arms gone is an axis of arms.
         """
-        new, before = Engine(policy, problem), self.problem.arms
+        # What Auto() stands for is settled once it is known whether there is a context, and then kept.
+        first_context = not self.problem.features and problem.features and problem.arm_features is None
+        new = Engine(given.resolve(problem) if first_context else self.policy, problem)
+        before = self.problem.arms
         for name, target in new.stored.items():
-            source = self.stored.get(name)
+            source = self.stored.get(given.former_name(name) if first_context else name)
             if source is None or source.ndim != target.ndim:
                 continue
             for axis in range(source.ndim):

@@ -154,9 +154,7 @@ class Mind:
             size = old.arm_features.shape[1], old.features
             if size != (new.arm_features.shape[1], new.features):
                 new = dataclasses.replace(new, growth=(*old.growth, size))
-        # What Auto() stands for is settled once it is known whether there is a context, and then kept.
-        first_context = not old.features and new.features and new.arm_features is None
-        self.engine = self.engine.reshaped(self.policy.resolve(new) if first_context else self.engine.policy, new, kept)
+        self.engine = self.engine.reshaped(self.policy, new, kept)
 
 
 def _is_count(value: Any) -> bool:

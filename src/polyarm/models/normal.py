@@ -4,6 +4,7 @@ import math
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats
+from polyarm.core.maths import greater
 from polyarm.core.problem import Problem
 from polyarm.core.spec import EachArm
 from polyarm.models.forgetting import check_forgetting
@@ -17,7 +18,7 @@ class Normal(Model):
 
     After n rewards the posterior has precision 1/sd² + n/noise², and its mean is the precision-weighted
     average of the prior's and the rewards'. A small `sd` makes a strong prior. Left out, `mean` and `sd`
-    are those of all rewards so far, and `noise` is each arm's own.
+    come from how the arms have differed so far, and `noise` is each arm's own.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["a", "b"], pa.Greedy(Normal(mean=0, sd=1, noise=1)))
@@ -52,10 +53,18 @@ class NormalBeliefs(Beliefs):
         self.noise_variances = problem.each(model.noise, default=0.0) ** 2
         self.data = Tally(problem.arms, model.discount, model.window)
         self.scale = RewardScale(problem.arms)
+        self.doubt = 1.0
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.data.add(x, arm, reward, 1.0)
-        self.scale.update(arm, reward)
+        scale = self.scale
+        scale.update(arm, reward)
+        self.doubt = scale.variance
+        # Once a few arms are known, an arm is expected to lie about as near their centre as they do. That
+        # prior is twice as wide as they suggest, and never worth more than half of an even share of the data.
+        if scale.tried > 2.0 and scale.within > 0.0 and self.data.horizon == math.inf:
+            least = 2.0 * scale.within_variance * self.prior_means.size / scale.count
+            self.doubt = max(2.0 * scale.between / (scale.tried - 1.0), least)
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.data.correct(arm, shift, efficiency)
@@ -63,12 +72,12 @@ class NormalBeliefs(Beliefs):
     def bell(self, arm: int) -> tuple[float, float]:
         scale = self.scale
         centre, doubt, noise = self.prior_means[arm], self.prior_variances[arm], self.noise_variances[arm]
-        centre = scale.mean if centre == math.inf else centre
+        centre = scale.centre if centre == math.inf else centre
         # While the rewards have shown no scale, one that the user gave stands in for it.
-        given = max(doubt, noise) if max(doubt, noise) > 0.0 else 1.0
-        pooled = scale.variance if scale.known else given
-        doubt = doubt if doubt > 0.0 else max(pooled, noise) + (centre - scale.mean) ** 2 * min(scale.count, 1.0)
-        noise = noise if noise > 0.0 else scale.arm_variance(arm) if scale.known else given
+        given = greater(doubt, noise) if greater(doubt, noise) > 0.0 else 1.0
+        learned = self.doubt + (centre - scale.centre) ** 2 if scale.known else given
+        doubt, measured = doubt if doubt > 0.0 else learned, scale.arm_variance(arm) if scale.known else given
+        noise = noise if noise > 0.0 else measured
         count = self.data.count(arm)
         gain = doubt / (noise + count * doubt)
         return centre + gain * (self.data.total(arm) - count * centre), math.sqrt(gain * noise)

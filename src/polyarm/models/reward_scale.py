@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Ints
+from polyarm.core.maths import greater
 from polyarm.core.state import State
 
 
@@ -15,12 +16,14 @@ class RewardScale(State):
         self.squares = np.zeros(arms)
         # All rewards pooled: their count, mean and sums of powers of deviations.
         self.count = self.mean = self.second = self.third = self.fourth = 0.0
+        self.within = 0.0
         # The same for the means of the arms that have been tried, each counted once.
         self.tried = self.centre = self.between = 0.0
         # Until two rewards differ the variance is unknown, but then no choice depends on it.
         self.known = False
         self.variance = 1.0
         self.kurtosis = 3.0
+        self.within_variance = 0.0
 
     def update(self, arm: int, reward: float) -> None:
         self._pool(reward)
@@ -29,6 +32,7 @@ class RewardScale(State):
         after = before + (reward - before) / self.counts[arm]
         self.means[arm] = after
         self.squares[arm] += (reward - before) * (reward - after)
+        self.within += (reward - before) * (reward - after)
         if self.counts[arm] == 1.0:
             self.tried += 1.0
             before = self.centre
@@ -41,6 +45,7 @@ class RewardScale(State):
             self.known = True
             self.variance = max(self.second / self.count, self.between / max(self.tried - 1.0, 1.0))
             self.kurtosis = max(self.count * self.fourth / self.second / self.second, 3.0)
+            self.within_variance = self.within / max(self.count - self.tried, 1.0)
 
     def _pool(self, reward: float) -> None:
         """One step of the running central moments (Pébay, 2008)."""
@@ -57,9 +62,11 @@ class RewardScale(State):
         """The arm's own variance, shrunk toward the pooled one.
 
         A variance takes about as many rewards to measure as their kurtosis: 3 if they are normal, 300 for
-        clicks at 0.3%. So an arm that has not yet had a rare success is not taken to be steady.
+        clicks at 0.3%. So an arm that has not yet had a rare success is not taken to be steady. Nor is
+        one that opened with a run of failures: it gets at least the variance within all the arms.
         """
-        return float((self.squares[arm] + self.kurtosis * self.variance) / (self.counts[arm] + self.kurtosis))
+        own = (self.squares[arm] + self.kurtosis * self.variance) / (self.counts[arm] + self.kurtosis)
+        return greater(own, self.within_variance)
 
     def large_deviation(self) -> float:
         """The size of the deviations that make up the variance: 1 for rare clicks, 1.7 sd if normal."""

@@ -7,6 +7,7 @@ from polyarm.models.blend import Blend
 from polyarm.models.kernel import Kernel
 from polyarm.models.linear import Linear
 from polyarm.models.normal import Normal
+from polyarm.policies.restarting import Restarting
 from polyarm.rules.adaptive_ucb import AdaptiveUCB
 from polyarm.rules.learner import Learner
 from polyarm.rules.rule import Policy
@@ -23,7 +24,7 @@ class Auto(Policy):
     With a context, the outer blend asks whether it matters, and the inner whether a linear model is enough.
 
     >>> Auto().resolve(Problem(("a", "b"), features=3))
-    AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel())))
+    Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel()))))
     """
 
     @property
@@ -34,9 +35,13 @@ class Auto(Policy):
         if problem.arm_features is not None:
             return UCB(model=Linear())
         if not problem.features:
-            return AdaptiveUCB()
+            return Restarting(AdaptiveUCB())
         budget = min(max(math.isqrt(_KERNEL_ROOM // problem.arms), _LEAST_BUDGET), Kernel.budget)
-        return AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel(budget))))
+        return Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel(budget)))))
+
+    def former_name(self, name: str) -> str:
+        """The model without a context becomes the first in the blend. The alarm now watches errors, so starts anew."""
+        return "" if ".alarm." in name else name.replace(".model.first.", ".model.")
 
     def start(self, problem: Problem) -> Learner:
         return self.resolve(problem).start(problem)

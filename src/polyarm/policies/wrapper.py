@@ -3,7 +3,10 @@
 import dataclasses
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError
+from polyarm.core.layout import layout_of
 from polyarm.core.problem import Problem
+from polyarm.core.random import Random
 from polyarm.models.model import Beliefs, Model
 from polyarm.rules.learner import Learner
 from polyarm.rules.rule import Policy
@@ -18,6 +21,9 @@ class Wrapper(Policy, abstract=True):
 
     def resolve(self, problem: Problem) -> Policy:
         return dataclasses.replace(self, policy=self.policy.resolve(problem))
+
+    def former_name(self, name: str) -> str:
+        return self.policy.former_name(name)
 
     @property
     def estimator(self) -> Model:
@@ -35,32 +41,55 @@ class Wrapper(Policy, abstract=True):
     def reward_range(self) -> tuple[float, float]:
         return self.policy.reward_range
 
+    def copyable(self, problem: Problem) -> Learner:
+        """The inner policy's learner, for a wrapper that keeps copies of it."""
+        inner = self.policy.start(problem)
+        if not layout_of(inner).compilable:
+            raise InputError(f"{type(self).__name__} cannot hold {self.policy!r}, which does not run compiled.")
+        return inner
+
 
 class WrappingLearner(Learner):
-    """Hands everything on to `self.inner`."""
+    """Hands every call on to the learner that `within` gives, with the context that `seen` leaves it."""
 
     def __init__(self, problem: Problem, inner: Learner) -> None:
         super().__init__(problem)
         self.weighted = inner.weighted
+        self.keep(inner, problem)
+
+    def keep(self, inner: Learner, problem: Problem) -> None:
         self.inner = inner
 
+    def within(self, x: Floats) -> Learner:
+        return self.inner
+
+    def seen(self, x: Floats) -> int:
+        """How many of the context's features the inner learner is given."""
+        return x.size
+
     def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
-        self.inner.probabilities(x, arms, out)
+        self.within(x).probabilities(x[: self.seen(x)], arms, out)
+
+    def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
+        return self.within(x).choose(x[: self.seen(x)], arms, rng)
 
     def chosen(self, x: Floats, arm: int) -> None:
-        self.inner.chosen(x, arm)
+        self.within(x).chosen(x[: self.seen(x)], arm)
 
     def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
-        self.inner.update(x, arm, reward, propensity)
+        self.within(x).update(x[: self.seen(x)], arm, reward, propensity)
+
+    def review(self, x: Floats) -> None:
+        self.within(x).review(x[: self.seen(x)])
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.inner.correct(arm, shift, efficiency)
 
     def values(self, x: Floats, arms: Ints, out: Floats) -> None:
-        self.inner.values(x, arms, out)
+        self.within(x).values(x[: self.seen(x)], arms, out)
 
     def exploit(self, x: Floats, arms: Ints, out: Floats) -> None:
-        self.inner.exploit(x, arms, out)
+        self.within(x).exploit(x[: self.seen(x)], arms, out)
 
     def beliefs(self, x: Floats, arms: Ints) -> Beliefs:
-        return self.inner.beliefs(x, arms)
+        return self.within(x).beliefs(x[: self.seen(x)], arms)

@@ -1,21 +1,37 @@
-"""The index behind `Auto()` without a context."""
+"""The index behind `Auto()`."""
 
 import math
 
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.maths import greater, lesser, log
+from polyarm.core.options import reordered
 from polyarm.core.problem import Problem
-from polyarm.models.average import Average
 from polyarm.models.model import Model
+from polyarm.models.normal import Normal
 from polyarm.rules.learner import Learner, Scorer
 from polyarm.rules.rule import Rule
 
+# Choices still waiting for a reward are forgotten over about this share of the history.
+_PATIENCE = 0.1
+
 
 class AdaptiveUCB(Rule):
-    """The highest mean + sqrt(v ln(1 + t/n) / n), where v is the arm's variance and n counts its choices."""
+    """The highest mean + z · spread, where z grows as an arm falls behind an even share of the t choices.
 
-    model: Model = Average()
+    z² = 3 L² / (L + 4), with L = ln(1 + 2t / (n K)) for an arm with n choices among K. So an arm that has had
+    its share gets almost no bonus, as in MOSS (Audibert and Bubeck, 2009), and a neglected one gets enough
+    to prevent lock-in. Arms that have been ruled out do not count toward K, as in Ada-UCB (Lattimore, 2018).
+
+    Choices that are still waiting for their reward count toward n, so a batch of choices spreads out.
+
+    >>> import polyarm as pa
+    >>> sorted(pa.Bandit(["a", "b"], AdaptiveUCB()).choose_many(4))
+    ['a', 'a', 'b', 'b']
+    """
+
+    model: Model = Normal()
 
     def start(self, problem: Problem) -> Learner:
         return AdaptiveLearner(self, problem)
@@ -25,19 +41,29 @@ class AdaptiveLearner(Scorer):
     def __init__(self, rule: AdaptiveUCB, problem: Problem) -> None:
         super().__init__(rule.model, problem, spread=True)
         self.waiting = np.zeros(problem.arms)
+        self._t = self._others = 0.0
 
     def chosen(self, x: Floats, arm: int) -> None:
         self.waiting[arm] += 1.0
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.waiting[arm] = max(self.waiting[arm] - 1.0, 0.0)
-        kept = self.steps / (self.steps + 10.0)
+        kept = self.steps / (self.steps + 1.0 / _PATIENCE)
         for other in range(self.waiting.size):
-            self.waiting[other] *= kept
+            self.waiting[other] = kept * self.waiting[other] if self.waiting[other] > 1e-6 else 0.0
+
+    @reordered
+    def prepare(self) -> None:
+        t, most = 1.0, 0.0
+        for arm in range(self.waiting.size):
+            n = self.model.count(arm) + self.waiting[arm]
+            t, most = t + n, greater(most, n)
+        self._t, self._others = t, t - most
 
     def score(self, arm: int) -> float:
         count, waiting, spread = self.model.count(arm), float(self.waiting[arm]), self.model.spread(arm)
-        if spread == math.inf:
-            return 1e300 / (1.0 + waiting)
-        n = max(count, 1.0) + waiting
-        return self.model.mean(arm) + spread * math.sqrt(max(count, 1.0) / n * math.log(1.0 + (self.steps + 1.0) / n))
+        n = count + waiting
+        level = log(1.0 + 2.0 * self._t / lesser(greater(n, 0.5) * self.waiting.size, 2.0 * (n + self._others)))
+        # The spread is narrowed to what it will be once the waiting rewards have come.
+        z = level * math.sqrt(3.0 * (count + 1.0) / ((level + 4.0) * (n + 1.0)))
+        return self.model.mean(arm) + z * spread if spread < math.inf else 1e300 / (1.0 + waiting)

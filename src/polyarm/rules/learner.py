@@ -48,6 +48,9 @@ class Learner(State):
         """Learn from a reward. The propensity is 0 where it is not known."""
         raise NotImplementedError
 
+    def review(self, x: Floats) -> None:
+        """The rewards since the last review may have come in any order, but together are a fair sample."""
+
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         """See `Beliefs.correct`."""
 

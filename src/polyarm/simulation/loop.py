@@ -57,6 +57,7 @@ class Run(State):
         self.optimal += 1.0 if world.means[arm] == self.best else 0.0
         if self.held_arms.size == 0:
             self.learner.update(world.x, arm, reward, self.propensity)
+            self.learner.review(world.x)
         else:
             self._hold()
         return FINE
@@ -70,6 +71,7 @@ class Run(State):
         if self.held == 0:
             for i in range(self.held_arms.size):
                 self.learner.update(contexts[i], self.held_arms[i], self.held_rewards[i], self.held_propensities[i])
+                self.learner.review(contexts[i])
 
 
 class WeightedRun(Run):
