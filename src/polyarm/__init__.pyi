@@ -20,6 +20,8 @@ from .environments.registry import parse_environment as parse_environment
 from .environments.switching import Switching as Switching
 from .environments.synthetic import LinearArms as LinearArms
 from .environments.synthetic import LogisticArms as LogisticArms
+from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.report import Report as Report
 from .models.average import Average as Average
 from .models.beta import Beta as Beta
 from .models.blend import Blend as Blend

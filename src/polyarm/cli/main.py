@@ -9,6 +9,7 @@ import typer
 from polyarm.cli.allocate import allocate
 from polyarm.cli.backup import backup
 from polyarm.cli.book import book
+from polyarm.cli.evaluate import evaluate
 from polyarm.cli.keys import keys
 from polyarm.cli.output import note
 from polyarm.cli.serve import serve
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (simulate, allocate, book, serve, keys, backup):
+for command in (simulate, allocate, evaluate, book, serve, keys, backup):
     app.command()(command)
 
 

@@ -1,0 +1,123 @@
+"""A checked log of past decisions, and the chunks in which it is worked through."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polyarm.core.arrays import Floats, Ints
+
+Flags = NDArray[np.bool_]
+#: Indices into a list of arms, units or positions: half the size of Ints, which counts in ten million rows.
+Codes = NDArray[np.int32]
+
+# A chunk's rows-by-arms arrays hold about this many numbers, whatever the number of arms.
+CHUNK_CELLS = 500_000
+CHUNK_ROWS = 25_000
+# The checks look at no more rows than this, evenly spread.
+SAMPLE_ROWS = 100_000
+POSITION = "(position in the slate)"
+
+
+@dataclass(frozen=True)
+class Eligibility:
+    """The arms that each row could have been given."""
+
+    #: The distinct sets, sets by arms.
+    sets: Flags
+    of_row: Codes
+
+
+@dataclass(frozen=True)
+class Log:
+    name: str
+    #: Those that the log shows, then any that are only named: as eligible, or by a candidate.
+    arms: tuple[str, ...]
+    shown: int
+    arm: Codes
+    reward: Floats
+    propensity: Floats
+    reward_name: str = "reward"
+    #: Whether the source held its arms as integers, not as text.
+    integer_arms: bool = False
+    context: pl.DataFrame | None = None
+    #: Numbered in order of first appearance.
+    unit: Codes | None = None
+    #: The rank in the slate, from 0.
+    position: Codes | None = None
+    eligibility: Eligibility | None = None
+    adaptive: bool = False
+    #: Which rows of the source these are, if not all: a live experiment's unsettled rows are left out.
+    kept: Flags | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.arm)
+
+    def take(self, rows: Ints) -> "Log":
+        """These rows alone, with all that scoring them needs."""
+        eligibility = self.eligibility
+        if eligibility is not None:
+            used, of_row = np.unique(eligibility.of_row[rows], return_inverse=True)
+            eligibility = Eligibility(eligibility.sets[used], of_row.astype(np.int32))
+        return replace(
+            self,
+            arm=self.arm[rows],
+            reward=self.reward[rows],
+            propensity=self.propensity[rows],
+            context=self.contexts(rows),
+            unit=None,
+            position=None if self.position is None else self.position[rows],
+            eligibility=eligibility,
+            kept=None,
+        )
+
+    def without(self, columns: list[str]) -> "Log":
+        """The log with some of its context left out."""
+        if self.context is None or not columns:
+            return self
+        left = [column for column in self.context if column.name not in columns]
+        return replace(self, context=pl.DataFrame(left) if left else None)
+
+    def contexts(self, rows: Ints) -> pl.DataFrame | None:
+        return None if self.context is None else self.context[rows]
+
+    def situations(self, rows: Ints) -> pl.DataFrame | None:
+        """The context with the position as one more category: all that a reward or a propensity depends on."""
+        contexts = self.contexts(rows)
+        if self.position is None:
+            return contexts
+        position = pl.Series(POSITION, self.position[rows]).cast(pl.String)
+        return position.to_frame() if contexts is None else contexts.with_columns(position)
+
+    def eligible(self, rows: Ints) -> Flags | None:
+        """Rows by arms, or None if every arm always is."""
+        return None if self.eligibility is None else self.eligibility.sets[self.eligibility.of_row[rows]]
+
+    def chunks(self, rows: Ints) -> Iterator[Ints]:
+        widest = max(len(self.arms), 0 if self.context is None else self.context.width)
+        size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // widest))
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size]
+
+    def independent_rows(self) -> Ints:
+        """A sample for the checks, in order, with one row for each unit."""
+        if self.unit is None:
+            rows = np.arange(len(self))
+        else:
+            rows = np.flatnonzero(np.diff(np.maximum.accumulate(self.unit), prepend=-1))
+        return thinned(rows, SAMPLE_ROWS)
+
+
+def arm_text(arm: object) -> str:
+    """An arm's name as a log spells it."""
+    return str(int(arm)) if isinstance(arm, float) and arm.is_integer() else str(arm)
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """At most so many of the rows, in order. They are drawn at random, since logs have periods."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
