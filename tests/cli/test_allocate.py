@@ -71,3 +71,9 @@ def test_bad_input_gets_a_message_and_no_result(polyarm, arguments, message):
     assert done.code
     assert not done.out
     assert message in done.err
+
+
+def test_names_that_differ_only_in_case_are_kept_apart_and_reported(polyarm):
+    done = polyarm("allocate", "data.csv", "--json", file=HEADER + "Red,5,1\nred,5,1\n")
+    assert len(done.rows) == 2
+    assert "'Red' and 'red' are taken as two arms" in done.err

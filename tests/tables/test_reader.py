@@ -238,3 +238,19 @@ def test_a_list_is_text_as_json():
 def test_columns_can_be_chosen_by_a_test_of_their_names(read):
     assert read(CLEAN, columns=lambda name: "a" in name).columns == ("arm", "rate")
     assert read(CLEAN, columns=lambda name: False).columns == ()
+
+
+def test_a_cover_sheet_is_passed_over(read):
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data) as book:
+        book.add_worksheet().write_column(0, 0, ["Weekly report", "Week 3"])
+        pl.DataFrame(COLUMNS).write_excel(book)
+    assert contents(read(data.getvalue())) == COLUMNS
+
+
+def test_two_ways_to_store_an_accent_are_one_value(read):
+    assert read("a,b\ncaf\u00e9,1\ncafe\u0301,1\n").text("a").n_unique() == 1
+
+
+def test_a_nul_in_a_cell_is_kept(read):
+    assert read("a,b\nx\0,1\n" + "y,2\n" * 100).text("a")[0] == "x\0"

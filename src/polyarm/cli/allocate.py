@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from polyarm.cli import options
-from polyarm.cli.output import note_sums, save, show
+from polyarm.cli.output import note_lookalikes, note_sums, save, show
 
 if TYPE_CHECKING:
     import polars as pl
@@ -35,6 +35,7 @@ def allocate(
         raise typer.BadParameter(f"{explore} is not from 0 to 1.", param_hint="--explore")
     counts = read_counts(file, arm, trials, successes)
     note_sums(counts)
+    note_lookalikes(counts.arms)
     table = _allocation(counts, explore)
     show(table, as_json, percent=["rate", "low", "high", "probability_best", "share"])
     if plot:

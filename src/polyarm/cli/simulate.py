@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from polyarm.cli import options
-from polyarm.cli.output import note, note_sums, save, show
+from polyarm.cli.output import note, note_lookalikes, note_sums, save, show
 from polyarm.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ def simulate(
         environment = pa.LabelledTable(table, label or "label")
     else:
         environment = pa.parse_environment(env or "")
+    note_lookalikes(environment.names or ())
     world = environment.start()
     defaults = _WITH_CONTEXT if world.x.size else _WITHOUT_CONTEXT
     if isinstance(environment, pa.CountArms):

@@ -39,7 +39,8 @@ def read_delimited(file: IO[bytes], name: str, columns: Wanted) -> Table:
     wanted = set(choose_columns(columns, list(names.values()), name))
     names = {position: column for position, column in names.items() if column in wanted}
     width = len(head[header])
-    if any(f'{separator} "' in line for line in lines[:HEAD_ROWS]) or header:
+    untrimmed = csv.reader(lines[:HEAD_ROWS], delimiter=separator)
+    if header or any(cell.startswith(' "') for row in untrimmed for cell in row):
         file, encoding = _tidied(file, encoding, separator, header, name), "utf-8"
     blocks = _Blocks(name, header + 2, width, separator)
     packed = blocks.pack(file, encoding, names)
@@ -63,14 +64,14 @@ def _encoding(sample: bytes, name: str) -> str:
             f"{name} is not a table: it holds control characters or binary data. "
             "Expected CSV, TSV, Parquet, JSON Lines or xlsx."
         )
-    if sample.isascii() and b"\0" not in sample:
+    if sample.isascii() and not found["encoding"].lower().startswith(("utf-16", "utf-32")):
         return "utf-8"
     # An accent or two fit any code page, and Windows-1252 is by far the most common.
     return found["encoding"] if found["confidence"] > 0.025 else "cp1252"
 
 
 def _separator(lines: list[str]) -> str:
-    sample = "\n".join(line.rstrip("\r\n") for line in lines[:40] if line.strip())[:20_000]
+    sample = "\n".join(line.rstrip("\r\n") for line in lines[:40] if line.strip())[:20_000].replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
     return dialect.delimiter if dialect and dialect.delimiter else ","
 

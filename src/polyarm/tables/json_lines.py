@@ -7,21 +7,21 @@ import re
 import numpy as np
 import polars as pl
 
-from polyarm.core.errors import InputError
+from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
 
 
 def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
-    data = data.removeprefix(b"\xef\xbb\xbf").strip()
+    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip()
     _check_nesting(data, name)
     # The command's own --json output is one list of row objects.
     read = pl.read_json if data.startswith(b"[") else pl.read_ndjson
     try:
         return read(data, infer_schema_length=None)
     except (pl.exceptions.PolarsError, TypeError) as error:
-        where = name if read is pl.read_json else _first_bad_line(data, name)
-        reason = str(error).splitlines()[0][:200]
-        raise InputError(f"{where}: expected one JSON object for each row ({reason}).") from None
+        if read is pl.read_ndjson:
+            _check_lines(data, name)
+        raise InputError(f"{name}: expected JSON objects of one shape ({str(error).splitlines()[0][:200]}).") from None
 
 
 def _check_nesting(data: bytes, name: str) -> None:
@@ -34,12 +34,14 @@ def _check_nesting(data: bytes, name: str) -> None:
         depth = int(depths[-1]) if len(depths) else depth
 
 
-def _first_bad_line(data: bytes, name: str) -> str:
+def _check_lines(data: bytes, name: str) -> None:
     for number, line in enumerate(io.BytesIO(data), 1):
         try:
             if not line.strip() or isinstance(json.loads(line, parse_constant=int), dict):
                 continue
         except ValueError:
             pass
-        return f"{name}, row {number}"
-    return name
+        raise InputError(
+            f"{name}, row {number}: expected one JSON object, with no NaN or Infinity, "
+            f"but got {shown(line.decode(errors='replace').strip())}."
+        )

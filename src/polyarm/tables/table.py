@@ -155,6 +155,10 @@ class Table:
         cells = found.cells
         if self.notation and kind == pl.String and cells.str.contains(r"^[\s']|\s$|^$").any():
             cells = unescape(cells.str.strip_chars().replace("", None))
+        if self.notation and kind == pl.String and (cells.str.len_bytes() > cells.str.len_chars()).any():
+            # macOS and Windows store accents differently, which must not split one value in two.
+            composed = cells.str.normalize("NFC")
+            cells = composed if composed.n_unique() < cells.n_unique() else cells
         return replace(found, cells=cells.alias(name))
 
 

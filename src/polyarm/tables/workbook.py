@@ -1,6 +1,7 @@
-"""The first sheet with anything in it, from an xlsx workbook."""
+"""The first sheet that holds a table, from an xlsx workbook."""
 
 import io
+import logging
 import re
 import zipfile
 
@@ -14,6 +15,9 @@ from polyarm.tables.layout import HEAD_ROWS, find_header, without_totals
 from polyarm.tables.numbers import Notation
 from polyarm.tables.table import Table
 
+# With no handler at all, Python would print a warning for each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+
 
 def read_workbook(data: bytes, name: str) -> Table:
     try:
@@ -23,7 +27,9 @@ def read_workbook(data: bytes, name: str) -> Table:
             book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string")
             for sheet in book.sheet_names
         )
-        top = next((sheet for sheet in sheets if sheet.height and sheet.visible == "visible"), None)
+        filled = (sheet for sheet in sheets if sheet.height and sheet.visible == "visible")
+        # A cover sheet holds a few lines in one column.
+        top = max(filled, key=lambda sheet: min(sheet.height, sheet.width, 2), default=None)
         if top is None:
             raise InputError(f"{name} is empty. Expected a sheet with column names and rows of data.")
         header, names = find_header(top.to_polars().fill_null("").rows(), name)
