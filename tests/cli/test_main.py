@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -30,3 +31,25 @@ def test_an_interruption_ends_without_a_traceback(polyarm, monkeypatch, error, c
     done = polyarm("simulate", "--env", "GaussianArms(2)")
     assert (done.code, done.out) == (code, "")
     assert "Traceback" not in done.err
+
+
+def test_an_interruption_in_a_finaliser_is_not_lost(polyarm, monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    def work(*arguments, **options):
+        Interrupted()
+        for _ in range(3000):
+            time.sleep(0.01)
+
+    monkeypatch.setattr(pa, "simulate", work)
+    assert polyarm("simulate", "--env", "GaussianArms(2)").code == 130
+
+
+def test_an_error_early_in_a_long_file_ends_the_process_cleanly(tmp_path):
+    (tmp_path / "long.csv").write_text("arm,views,clicks\n" + "a,2,1\n" * 300 + "a,2\n" + "a,2,1\n" * 10**7)
+    command = [sys.executable, "-m", "polyarm", "allocate", tmp_path / "long.csv"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: long.csv, row 302")

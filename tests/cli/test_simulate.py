@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from distributed import LocalCluster
 
 import polyarm as pa
 
@@ -73,3 +74,10 @@ def test_bad_arguments_get_a_message_and_no_result(polyarm, arguments, message):
     done = polyarm("simulate", *arguments)
     assert (done.code, done.out) == (1, "")
     assert message in done.err
+
+
+def test_a_scheduler_gives_the_same_result(polyarm):
+    arguments = ["simulate", "--env", "GaussianArms(10)", "--policy", "UCB(c=2)", "--runs", 9, "--seed", 1, "--json"]
+    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, **options) as cluster:
+        assert polyarm(*arguments, "--scheduler", cluster.scheduler_address).rows == polyarm(*arguments).rows

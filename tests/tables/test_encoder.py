@@ -1,4 +1,5 @@
 import json
+import pickle
 from collections import namedtuple
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
@@ -226,3 +227,21 @@ def test_version_1_still_loads():
 def test_a_damaged_encoder_is_refused(text):
     with pytest.raises(InputError, match="saved encoder cannot be read"):
         Encoder.from_json(text)
+
+
+@pytest.mark.parametrize("first", [FIRST, {"a": 1}, {"c": "x"}, {"a": 1, "b": "x", "c": "y"}, [1, 2.5], [3]])
+def test_a_usual_context_is_written_in_place(first):
+    encoder = taught(first)
+    out = np.full(encoder.width, 7.0)
+    assert encoder.write(first, out)
+    assert out.tolist() == Encoder().learn(first).tolist()
+
+
+@pytest.mark.parametrize("age", [None, np.nan, -np.inf, 1e101, 10**400, "30", date(2024, 1, 1), [1]])
+def test_an_unusual_context_is_not_written(age):
+    assert not taught(FIRST).write(FIRST | {"age": age}, np.zeros(3))
+    assert not taught([1, 2]).write([1, age], np.zeros(2))
+
+
+def test_an_encoder_can_be_sent_to_another_process():
+    assert pickle.loads(pickle.dumps(taught(FIRST))).encode(FIRST).tolist() == [30, 1, 1]

@@ -254,3 +254,10 @@ def test_two_ways_to_store_an_accent_are_one_value(read):
 
 def test_a_nul_in_a_cell_is_kept(read):
     assert read("a,b\nx\0,1\n" + "y,2\n" * 100).text("a")[0] == "x\0"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_punctuation_in_every_cell_is_not_taken_for_the_separator(read, separator):
+    names = ["'Wait,' he said; \"no\" | News", "\"Go,\" she said; 'yes' | News", "It's 5, then; 6 | News"]
+    content = pl.DataFrame({"arm": names, "n": 1}).write_csv(separator=separator)
+    assert read(content).text("arm").to_list() == names

@@ -1,7 +1,9 @@
 """Registers the subcommands, and turns errors into messages."""
 
+import _thread
 import io
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -45,9 +47,18 @@ def _root(
     """Multi-armed and contextual bandits: simulate, decide, evaluate and serve."""
 
 
+def _hear_interrupt(ignored: "sys.UnraisableHookArgs") -> None:
+    """Python prints and drops a Ctrl-C that lands in a finaliser, or in one of the compiler's callbacks."""
+    if ignored.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(ignored)
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    previous, sys.unraisablehook = sys.unraisablehook, _hear_interrupt
     try:
         app(arguments, prog_name="polyarm")
     except (PolyarmError, OSError) as error:
@@ -56,3 +67,5 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         note("Error: this needs more memory than the machine has. Try fewer rows, arms or runs.")
         sys.exit(1)
+    finally:
+        sys.unraisablehook = previous

@@ -32,3 +32,6 @@ Policies = Annotated[
 Arm = Annotated[str | None, typer.Option("--arm", metavar="COLUMN", help="The column of arms' names.")]
 Trials = Annotated[str | None, typer.Option("--trials", metavar="COLUMN", help="The column of trials.")]
 Successes = Annotated[str | None, typer.Option("--successes", metavar="COLUMN", help="The column of successes.")]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]

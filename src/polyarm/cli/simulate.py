@@ -38,6 +38,7 @@ def simulate(
     trials: options.Trials = None,
     successes: options.Successes = None,
     threads: Annotated[int | None, typer.Option(metavar="N", help="[default: all cores]")] = None,
+    scheduler: options.Scheduler = None,
     seed: options.Seed = None,
     as_json: options.Json = False,
     plot: options.Plot = None,
@@ -51,6 +52,7 @@ def simulate(
         raise InputError("--arm, --trials and --successes name columns of --counts, which was not given.")
 
     import polyarm as pa
+    from polyarm.core import executors
 
     policies = [pa.parse_policy(text) for text in policy or ()]
     if counts is not None:
@@ -72,7 +74,8 @@ def simulate(
         work = max(steps or environment.natural_steps, 1) * world.means.size * (1 + world.x.size) ** 2
         runs = min(max(10**8 // work, 5 if world.x.size else 100), 1000)
 
-    result = pa.simulate(policies, environment, steps, runs, seed, delay=delay, threads=threads)
+    with executors.scheduler(scheduler) as client:
+        result = pa.simulate(policies, environment, steps, runs, seed, delay=delay, threads=threads, executor=client)
     note(result.title)
     if isinstance(environment, pa.CountArms):
         _show_gains(result, policies.index(pa.Uniform()), as_json)

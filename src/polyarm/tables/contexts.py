@@ -66,13 +66,10 @@ def as_value(name: Name, value: Any) -> Value:
         return None
     if isinstance(value, str):
         return TEXT, str.__str__(value)
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        if np.isnat(value):
-            return None
-        if isinstance(value, np.timedelta64):
-            return NUMBER, float(value / np.timedelta64(1, "s"))
-        return TIME, float((value - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-    if isinstance(value, float | int | np.bool_ | numbers.Real | Decimal):
+    if isinstance(value, np.datetime64):
+        return None if np.isnat(value) else (TIME, float((value - np.datetime64(0, "s")) / np.timedelta64(1, "s")))
+    # NumPy counts its durations as integers, of whatever unit.
+    if isinstance(value, float | int | np.bool_ | numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
         number = value if isinstance(value, int) else float(value)
         if not -LARGEST <= number <= LARGEST:
             raise InputError(

@@ -6,17 +6,19 @@ from itertools import islice
 from typing import IO, Any
 
 import chardet
-import clevercsv
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.dialect import SimpleDialect
 
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
+from polyarm.tables.feed import BLOCK_BYTES, feed
 from polyarm.tables.layout import HEAD_ROWS, find_header, without_totals
 from polyarm.tables.numbers import Notation
 from polyarm.tables.table import Table, Wanted, choose_columns
@@ -43,7 +45,8 @@ def read_delimited(file: IO[bytes], name: str, columns: Wanted) -> Table:
     if header or any(cell.startswith(' "') for row in untrimmed for cell in row):
         file, encoding = _tidied(file, encoding, separator, header, name), "utf-8"
     blocks = _Blocks(name, header + 2, width, separator)
-    packed = blocks.pack(file, encoding, names)
+    with io.TextIOWrapper(file, encoding, newline="") as text:
+        packed = blocks.pack(text, names)
     cells = pl.Series([cell.strip() for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
     table = Table(
         name,
@@ -72,8 +75,9 @@ def _encoding(sample: bytes, name: str) -> str:
 
 def _separator(lines: list[str]) -> str:
     sample = "\n".join(line.rstrip("\r\n") for line in lines[:40] if line.strip())[:20_000].replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    dialects = [SimpleDialect(separator, '"', "") for separator in ",;\t|"]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects) if sample else {}
+    return max(scores, key=lambda dialect: scores[dialect].Q or 0.0, default=dialects[0]).delimiter or ","
 
 
 def _head(lines: list[str], separator: str, whole: bool, name: str) -> list[list[str]]:
@@ -118,39 +122,36 @@ class _Blocks:
         self.last: list[object] = []
         self.fault = ""
 
-    def pack(self, file: IO[bytes], encoding: str, names: dict[int, str]) -> bytes:
-        positions = [str(position) for position in range(self.width)]
+    def pack(self, text: IO[str], names: dict[int, str]) -> bytes:
         schema = pa.schema([(name, pa.string()) for name in names.values()])
         packed = io.BytesIO()
         try:
-            with pyarrow.parquet.ParquetWriter(packed, schema, compression="lz4", write_statistics=False) as writer:
-                for block in pyarrow.csv.open_csv(
-                    file,
-                    pyarrow.csv.ReadOptions(
-                        use_threads=False,
-                        block_size=_SAMPLE_BYTES,
-                        column_names=positions,
-                        encoding=encoding,
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter=self.separator,
-                        newlines_in_values=True,
-                        ignore_empty_lines=False,
-                        invalid_row_handler=self._ragged,
-                    ),
-                    pyarrow.csv.ConvertOptions(
-                        column_types=dict.fromkeys(positions, pa.string()),
-                        null_values=[""],
-                        strings_can_be_null=True,
-                    ),
-                ):
+            with (
+                pyarrow.parquet.ParquetWriter(packed, schema, compression="lz4", write_statistics=False) as writer,
+                feed(text, self._ragged) as lent,
+            ):
+                for block in self._open(lent):
                     block = self._filled(block if self.bytes else block[1:], block.nbytes)
                     writer.write(block.select(list(names)).rename_columns(schema.names))
         except pa.ArrowInvalid as error:
-            if "UTF8" in str(error):
-                raise UnicodeError from None
             raise InputError(self.fault or f"{self.name} cannot be read as CSV: {error}") from None
         return packed.getvalue()
+
+    def _open(self, lent: list[Any]) -> Any:
+        positions = [str(position) for position in range(self.width)]
+        return pyarrow.csv.open_csv(
+            lent.pop(0),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=BLOCK_BYTES, column_names=positions),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=lent.pop(),
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(positions, pa.string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
 
     def _filled(self, block: Any, size: int) -> Any:
         empty = np.arange(len(block))

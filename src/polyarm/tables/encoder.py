@@ -14,7 +14,6 @@ from polyarm.tables.features import MOST_FEATURES, Features, Number
 
 MOST_CELLS = 10**9
 _VERSION = 1
-_FLOAT = np.dtype(np.float64)
 _NO_CATEGORIES: dict[str, int] = {}
 
 
@@ -60,6 +59,11 @@ class Encoder:
     def learn(self, context: Any) -> Floats:
         return self._one(context, True)
 
+    def write(self, context: Any, out: Floats) -> bool:
+        """Encode into `out`, if the context is a usual one with nothing to learn. If not, `out` is spoiled."""
+        features = self._features
+        return features.usual.write(context, features.length, out)
+
     def encode_many(self, contexts: Any) -> Floats:
         """One row for each context of a 2-D array, a list of contexts or a table."""
         return self._many(contexts, False)
@@ -73,17 +77,11 @@ class Encoder:
 
     def _one(self, context: Any, learn: bool) -> Floats:
         features = self._features
+        vector = np.empty(len(features.names))
+        if features.usual.write(context, features.length, vector):
+            return vector
         length = None
         if type(context) is not dict:
-            if (
-                type(context) is np.ndarray
-                and context.dtype is _FLOAT
-                and context.shape == (features.length,)
-                and features.identity
-                and len(features.names) == len(context)
-                and np.vdot(context, context) <= LARGEST
-            ):
-                return context.copy()
             context = as_row(context)
             if isinstance(context, list):
                 length, context = len(context), dict(enumerate(context))
@@ -160,6 +158,9 @@ class Encoder:
                 "numbers in one call. Give them in smaller batches."
             )
         return np.zeros((rows, self.width))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoder.from_json, (self.to_json(),)
 
     def to_json(self) -> str:
         """The values that added columns, in order. Learning them again rebuilds the encoder."""

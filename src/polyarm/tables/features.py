@@ -14,6 +14,7 @@ import numpy as np
 
 from polyarm.core.errors import InputError, shown
 from polyarm.tables.contexts import LONGEST_NAME, NUMBER, TEXT, TIME, Name, Value
+from polyarm.tables.usual import Usual
 
 MOST_FEATURES = 2048
 # A linear model costs its width squared, so all categories together get at most 384 + 4 × 32 columns.
@@ -176,6 +177,8 @@ class Features:
         self.never_missing = numbers.keys()
         self.plain = {name: f.column for name, f in numbers.items() if f.kind == NUMBER}
         self.own = {name: f.own for name, f in self.known.items() if isinstance(f, Text)}
+        as_given = {n: f.column for n, f in self.known.items() if type(f) is Number and not f.late}
+        self.usual = Usual(as_given, self.own, len(self.known), len(self.names))
         self.identity = len(self.plain) == len(self.names) and all(n == c for n, c in self.plain.items())
 
 
