@@ -164,7 +164,7 @@ def test_too_many_rows_are_refused(read, monkeypatch):
         read(CLEAN)
 
 
-@pytest.mark.parametrize("source", ["no such file.csv", ".", 3, {"a": [1], "b": [1, 2, 3], "c": [1, 2]}])
+@pytest.mark.parametrize("source", ["no such file.csv", 3, {"a": [1], "b": [1, 2, 3], "c": [1, 2]}])
 def test_what_is_no_table_is_refused(source):
     with pytest.raises(InputError):
         read_table(source)
@@ -261,3 +261,17 @@ def test_punctuation_in_every_cell_is_not_taken_for_the_separator(read, separato
     names = ["'Wait,' he said; \"no\" | News", "\"Go,\" she said; 'yes' | News", "It's 5, then; 6 | News"]
     content = pl.DataFrame({"arm": names, "n": 1}).write_csv(separator=separator)
     assert read(content).text("arm").to_list() == names
+
+
+def test_a_folder_of_parquet_files_is_one_table(tmp_path):
+    pl.DataFrame({"x": [2.5], "y": ["b"]}).write_parquet(tmp_path / "2.parquet")
+    pl.DataFrame({"y": ["a"], "x": [1]}).write_parquet(tmp_path / "1.parquet")
+    assert read_table(tmp_path).features(["x", "y"]).rows() == [(1, "a"), (2.5, "b")]
+    pl.DataFrame({"x": [3]}).write_parquet(tmp_path / "3.parquet")
+    with pytest.raises(InputError, match=r"3\.parquet and 1\.parquet have different columns"):
+        read_table(tmp_path)
+
+
+def test_a_table_may_be_empty_when_asked(read):
+    table = read("x,y\n", empty=True)
+    assert (table.numbers("x").size, len(table.text("y")), table.features(["x"]).height) == (0, 0, 0)

@@ -40,7 +40,7 @@ def logarithmic_regret(effort: Effort) -> Figure:
     result = pa.simulate(policies, pa.BernoulliArms(_RATES), 100_000, effort.runs or 200, effort.seed)
     figure = curves(result, "Thompson sampling's regret grows as ln t", _RATES_TEXT.capitalize(), "regret")
     axes, steps, slope = figure.axes[0], result.curve_steps(), lai_robbins(_RATES)
-    label = f"Lai-Robbins, {slope:.1f} ln t: a bound on the final slope, not the height"
+    label = f"Lai-Robbins, {slope:.1f} ln t, which bounds\nthe final slope, not the height"
     axes.plot(steps, slope * np.log(steps), "k--", linewidth=1.2, label=label)
     axes.set(xscale="log", xlim=(100, steps[-1]), ylim=(0, 1.6 * slope * np.log(steps[-1])))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

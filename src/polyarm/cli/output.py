@@ -35,7 +35,7 @@ def show(frame: "pl.DataFrame", as_json: bool, percent: Collection[str] = ()) ->
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    columns = [_cells(column, column.name in percent) for column in frame]
+    columns = [_cells(column, frame, column.name in percent) for column in frame]
     least = 0
     for column, cells in zip(frame, columns, strict=True):
         numeric = column.dtype.is_numeric()
@@ -78,15 +78,18 @@ def save(figure: "Figure", path: Path) -> None:
     note(f"Drew {path}" + (". The font lacks some characters; an SVG viewer may have them." * lacking))
 
 
-def _cells(column: "pl.Series", percent: bool) -> list[str]:
+def _cells(column: "pl.Series", frame: "pl.DataFrame", percent: bool) -> list[str]:
     if not column.dtype.is_numeric():
         return ["" if value is None else _visible(str(value)) for value in column]
-    # One number of decimals for the column: enough for about three digits of its largest value.
-    largest = max((abs(value) for value in column if value and math.isfinite(value)), default=1.0)
+    # An estimate and its interval share their decimals: enough for about three digits of the largest value.
+    stem = re.sub("_(low|high)$", "", column.name)
+    kin = [frame[name] for name in (stem, f"{stem}_low", f"{stem}_high") if name in frame.columns]
+    values = [value for each in kin if each.dtype.is_numeric() for value in each if value]
+    largest = max((abs(value) for value in values if math.isfinite(value)), default=1.0)
     decimals = max(0, 2 - math.floor(math.log10(largest * (100 if percent else 1))))
     if percent:
         spelling = f"z.{max(decimals, 1)}%"
-    elif all(value % 1 == 0 for value in column.drop_nulls()):
+    elif all(value % 1 == 0 for value in values):
         spelling = "z,.0f"
     else:
         spelling = f"z,.{decimals + 1}f" if decimals < 9 else ".3g"

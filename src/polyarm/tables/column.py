@@ -1,7 +1,8 @@
 """One column, with its text held once for each distinct cell, so that it is also parsed once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,9 +24,25 @@ class Column:
     def unpack(cls, query: pl.LazyFrame, locate: Callable[[int], str]) -> "Column":
         if query.collect_schema().dtypes()[0] not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
             return cls(query.collect().to_series(), None, locate)
+        blocks = query.cast(pl.String).collect_batches(chunk_size=_BLOCK_ROWS)
+        arrays = (block.to_series().to_arrow(compat_level=pl.CompatLevel.newest()) for block in blocks)
+        return cls._join((array.dictionary_encode() for array in arrays), locate)
+
+    @classmethod
+    def unpack_parquet(cls, packed: bytes, position: int, locate: Callable[[int], str]) -> "Column":
+        """Parquet already holds text as distinct cells and codes, which need not be found again."""
+        import pyarrow as pa
+        import pyarrow.parquet
+
+        file = pyarrow.parquet.ParquetReader()
+        file.open(pa.BufferReader(packed), read_dictionary=[position])
+        groups = (file.read_row_group(group, [position], use_threads=False) for group in range(file.num_row_groups))
+        return cls._join((array for group in groups for array in group.column(0).chunks), locate)
+
+    @classmethod
+    def _join(cls, arrays: Iterable[Any], locate: Callable[[int], str]) -> "Column":
         cells, codes = pl.Series([None], dtype=pl.String), pl.Series(dtype=pl.UInt32)
-        for block in query.cast(pl.String).collect_batches(chunk_size=_BLOCK_ROWS):
-            coded = block.to_series().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+        for coded in arrays:
             codes.append((pl.Series(coded.indices).cast(pl.UInt32) + len(cells)).fill_null(0))
             cells.append(pl.Series(coded.dictionary))
         if codes.min() != 0:

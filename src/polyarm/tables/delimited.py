@@ -56,6 +56,7 @@ def read_delimited(file: IO[bytes], name: str, columns: Wanted) -> Table:
         header + 2,
         (np.concatenate(blocks.empty), np.array(blocks.blank_lines, np.int64)),
         Notation.of(cells, separator),
+        packed,
     )
     return without_totals(table, blocks.last)
 

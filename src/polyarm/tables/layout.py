@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -63,5 +62,5 @@ def without_totals(table: Table, last: Sequence[object]) -> Table:
         except InputError:
             continue
         if values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-9):
-            return replace(table, cells=table.cells.head(len(table) - 1), rows=len(table) - 1)
+            return table.take(np.arange(len(table) - 1))
     return table

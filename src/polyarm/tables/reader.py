@@ -18,12 +18,14 @@ from polyarm.tables.numbers import Notation
 from polyarm.tables.table import Table, Wanted, choose_columns
 
 __all__ = ["Table", "read_table"]
+_PARQUET = b"PAR1\x15"
 
 
 def read_table(source: object, columns: Wanted = None, empty: bool = False) -> Table:
     """Read a path, a pandas or Polars frame, anything that speaks Arrow, or a dict or list of values.
 
-    A file is CSV, TSV, Parquet, JSON Lines or xlsx, gzipped or not; its content says which. Naming the
+    A file is CSV, TSV, Parquet, JSON Lines or xlsx, gzipped or not; its content says which.
+    A folder stands for the Parquet files in it, in order of name. Naming the
     `columns` that are needed, or giving a test of a name, saves time and memory.
     A table with no rows is refused, unless `empty`.
 
@@ -46,7 +48,11 @@ def read_table(source: object, columns: Wanted = None, empty: bool = False) -> T
 def _read_path(path: Path, columns: Wanted) -> Table:
     name = path.name or str(path)
     try:
+        if path.expanduser().is_dir():
+            return _read_parts(sorted(path.expanduser().rglob("*.parquet")), name)
         with path.expanduser().open("rb") as opened:
+            if opened.seekable() and _start(opened).startswith(_PARQUET):
+                return _read_parts([path.expanduser()], name)
             file: IO[bytes] = opened if opened.seekable() else io.BytesIO(_held(opened, name))
             if _start(file).startswith(b"\x1f\x8b"):
                 file = cast(IO[bytes], gzip.GzipFile(fileobj=file))
@@ -61,9 +67,20 @@ def _read_path(path: Path, columns: Wanted) -> Table:
         raise InputError(f"{name} is damaged or unfinished: {str(error).splitlines()[0]}") from None
 
 
+def _read_parts(paths: list[Path], name: str) -> Table:
+    """Parquet is left on disk, and each column is read when it is needed."""
+    if not paths:
+        raise InputError(f"{name} is a folder with no .parquet files in it. Name one file.")
+    parts = [pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False) for path in paths]
+    for path, part in zip(paths, parts, strict=True):
+        if set(part.collect_schema()) != set(parts[0].collect_schema()):
+            raise InputError(f"{name}: {path.name} and {paths[0].name} have different columns.")
+    return _from_frame(pl.concat(parts, how="diagonal_relaxed"), name, first_row=1)
+
+
 def _read_file(file: IO[bytes], name: str, columns: Wanted) -> Table:
     start = _start(file)
-    if start.startswith(b"PAR1\x15"):
+    if start.startswith(_PARQUET):
         return _from_frame(pl.scan_parquet(_held(file, name)), name, first_row=1)
     if start.startswith(b"PK\x03\x04"):
         from polyarm.tables.workbook import read_workbook

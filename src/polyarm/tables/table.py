@@ -57,6 +57,8 @@ class Table:
     """The positions of the empty rows that each pass over the file left out, the last pass first."""
     notation: Notation | None = None
     """Set for a file of text, whose columns have no types but those that their cells show."""
+    packed: bytes | None = field(default=None, repr=False)
+    """For CSV, the Parquet data that `cells` scans."""
     taken: Ints | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
@@ -145,10 +147,14 @@ class Table:
                 "Expected one number, boolean, date or text in each cell."
             )
         # By position, since Polars takes the names * and ^...$ as patterns.
-        query = self.cells.select(pl.nth(schema.names().index(name)).alias("cell"))
+        position = schema.names().index(name)
+        query = self.cells.select(pl.nth(position).alias("cell"))
         try:
-            found = Column.unpack(query.cast(pl.Float64) if kind == pl.Decimal else query, self.where)
-        except pl.exceptions.PolarsError as error:
+            if self.packed:
+                found = Column.unpack_parquet(self.packed, position, self.where)
+            else:
+                found = Column.unpack(query.cast(pl.Float64) if kind == pl.Decimal else query, self.where)
+        except (pl.exceptions.PolarsError, OSError) as error:
             raise InputError(f"{self.name} is damaged: {str(error).splitlines()[0]}") from None
         if self.taken is not None:
             found = found.take(self.taken)
