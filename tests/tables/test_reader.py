@@ -248,7 +248,8 @@ def test_a_cover_sheet_is_passed_over(read):
     assert contents(read(data.getvalue())) == COLUMNS
 
 
-def test_two_ways_to_store_an_accent_are_one_value(read):
+def test_two_ways_to_store_an_accent_or_a_space_are_one_value(read):
+    assert read("a,b\nx y,1\nx\xa0y,1\n").text("a").n_unique() == 1
     assert read("a,b\ncaf\u00e9,1\ncafe\u0301,1\n").text("a").n_unique() == 1
 
 

@@ -162,8 +162,8 @@ class Table:
         if self.notation and kind == pl.String and cells.str.contains(r"^[\s']|\s$|^$").any():
             cells = unescape(cells.str.strip_chars().replace("", None))
         if self.notation and kind == pl.String and (cells.str.len_bytes() > cells.str.len_chars()).any():
-            # macOS and Windows store accents differently, which must not split one value in two.
-            composed = cells.str.normalize("NFC")
+            # An accent or a space can be stored in two ways, which must not split one value in two.
+            composed = cells.str.normalize("NFC").str.replace_all("\xa0", " ")
             cells = composed if composed.n_unique() < cells.n_unique() else cells
         return replace(found, cells=cells.alias(name))
 
