@@ -27,9 +27,12 @@ from .models.beta import Beta as Beta
 from .models.blend import Blend as Blend
 from .models.kernel import Kernel as Kernel
 from .models.linear import Linear as Linear
+from .models.logistic import Logistic as Logistic
 from .models.model import Beliefs as Beliefs
 from .models.model import Model as Model
+from .models.neural import Neural as Neural
 from .models.normal import Normal as Normal
+from .models.regressor import Regressor as Regressor
 from .policies.auto import Auto as Auto
 from .policies.exploit import Exploit as Exploit
 from .policies.floor import Floor as Floor

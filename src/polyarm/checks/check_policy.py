@@ -58,12 +58,14 @@ def probabilities_match_choices(trial: Trial) -> None:
     for rows in 0, 12:
         bandit, context = trial.bandit(rows), trial.context()
         excess, variance = np.zeros(len(trial.arms)), np.zeros(len(trial.arms))
-        for _ in range(4000):
+        for _ in range(trial.draws):
             chances = np.array(list(bandit.probabilities(context).values()))
             excess[trial.arms.index(bandit.choose(context))] += 1
             excess, variance = excess - chances, variance + chances * (1 - chances)
         close = np.abs(excess) <= 5 * np.sqrt(np.abs(variance)) + 2
-        require(close.all(), f"of 4,000 choices, the arms got {excess.round().tolist()} more than their share")
+        require(
+            close.all(), f"of {trial.draws:,} choices, the arms got {excess.round().tolist()} more than their share"
+        )
 
 
 def batch_equals_rows(trial: Trial) -> None:

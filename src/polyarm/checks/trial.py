@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 
 from polyarm.agent.bandit import Bandit
+from polyarm.core import compiler
 from polyarm.core.errors import PolyarmError
+from polyarm.core.layout import layout_of
+from polyarm.core.problem import Problem
 from polyarm.rules.always import Always
 from polyarm.rules.rule import Policy
 
@@ -27,6 +30,8 @@ class Trial:
         self.core = innermost(policy)
         named = self.core.arm if isinstance(self.core, Always) else 0
         self.arms = arms or [named, *(arm for arm in (1, 2, 3) if arm != named)][:3]
+        compiled = layout_of(policy.start(Problem(tuple(self.arms)))).compilable and compiler.ENABLED
+        self.draws = 4000 if compiled else 200
         self.rng = np.random.default_rng(0)
 
     def bandit(self, rows: int = 0) -> Bandit:

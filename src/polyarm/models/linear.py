@@ -110,16 +110,10 @@ class LinearBeliefs(Beliefs):
         self.rewards.settle()
         self.next_review = self.rewards.count + min(self.rewards.count / 2.0, 2.0 * self.fit.horizon)
 
-    def varied(self) -> float:
-        count = 0.0
-        for scale in self.features.scale:
-            count += scale > 0.0
-        return max(count, 1.0)
-
     @outlined
     def set_prior(self, mean: float, variance: float) -> None:
         """At the average context, an arm's value has this mean and variance."""
-        fit, penalty = self.fit, self.strength * self.varied()
+        fit, penalty = self.fit, self.strength * self.features.varied()
         fit.anchor_value, fit.anchor_penalty = mean, min(self.noise_variance / variance, 1.0)
         for j in range(self.features.scale.size):
             scale = self.features.scale[j]

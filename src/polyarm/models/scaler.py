@@ -54,6 +54,13 @@ class Scaler(State):
             self.scale[j] = scale if self.shrinks else max(scale, self.scale[j])
             self.centre[j] = self.means[j]
 
+    def varied(self) -> float:
+        """How many features have a scale, or 1 if none has."""
+        count = 0.0
+        for scale in self.scale:
+            count += 1.0 if scale > 0.0 else 0.0
+        return max(count, 1.0)
+
     def standardise(self, x: Floats, out: Floats) -> None:
         for j in range(x.size):
             out[j] = (x[j] - self.origin[j] - self.centre[j]) / self.scale[j] if self.scale[j] > 0.0 else 0.0

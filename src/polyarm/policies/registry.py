@@ -4,6 +4,7 @@ from polyarm import models, policies, rules
 from polyarm.core.errors import InputError, shown
 from polyarm.core.schedules import Schedule
 from polyarm.core.text import load_specs, parse
+from polyarm.models.estimators import Estimator
 from polyarm.models.model import Model
 from polyarm.rules.rule import Policy
 
@@ -15,7 +16,7 @@ def parse_policy(text: str) -> Policy:
     UCB(c=2, model=Linear())
     """
     load_specs(models, rules, policies)
-    return parse(text, Policy, (Model, Schedule))
+    return parse(text, Policy, (Model, Schedule, Estimator))
 
 
 def as_policy(policy: Policy | str) -> Policy:

@@ -15,7 +15,7 @@ class UCB(Rule):
     """A = argmax Q(a) + c · sqrt(ln t / N(a)), with each arm tried first (Sutton and Barto, equation 2.10).
 
     With a contextual model the bonus is c · sqrt(xᵀA⁻¹x), as in LinUCB. With no `c`, it is the standard
-    deviation of the rewards.
+    deviation of the rewards, or twice that with a context, where the bonus does not grow with t.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["a", "b"], UCB(c=2))
@@ -37,7 +37,7 @@ class UCB(Rule):
 class UCBLearner(Scorer):
     def __init__(self, rule: UCB, problem: Problem) -> None:
         super().__init__(rule.model, problem, spread=rule.c is None)
-        self.c = 1.0 if rule.c is None else float(rule.c)
+        self.c = float(rule.c) if rule.c is not None else 2.0 if rule.contextual else 1.0
         self.contextual = rule.contextual
         self.bonus = self._bonus(1.0)
 
