@@ -22,9 +22,10 @@ def plain(value: Any, depth: int = 3) -> Any:
 def rows_of(values: Any, what: str) -> list[Any]:
     """The items of a sequence, or the rows of a pandas or Polars frame."""
     if hasattr(values, "columns"):
-        import narwhals
+        from polyarm.tables.reader import read_table
 
-        return [*narwhals.from_native(values, eager_only=True).iter_rows(named=True)]
+        table = read_table(values, empty=True)
+        return table.features(table.columns).to_dicts()
     if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
         raise InputError(f"Got {shown(values)} for {what}. Give a sequence, with one item for each decision.")
     return list(values)

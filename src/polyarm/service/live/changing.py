@@ -67,7 +67,7 @@ def forget(ledger: Ledger, name: str, units: list[str]) -> Event:
     """Delete the units' rows, then relearn from what is left. A retry finishes what a crash cut short."""
 
     def finish(state: State, head: Head, event: Event) -> None:
-        found = by_unit(ledger.writer, head.key, units)
+        found = by_unit(ledger.writer, {(head.key, unit) for unit in units})[head.key]
         numbers = [logged.number for decisions in found.values() for logged in decisions]
         for table in BY_DECISION:
             ledger.writer.run(f"DELETE FROM {table} WHERE experiment = ? AND number IN ?", head.key, numbers)

@@ -1,7 +1,9 @@
-"""Making one experiment's decisions, inside a transaction that holds its head."""
+"""Making decisions, inside a transaction that holds their experiments' heads."""
 
 import json
 import secrets
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pydantic_core import to_json
@@ -9,7 +11,7 @@ from pydantic_core import to_json
 from polyarm.core.errors import InputError
 from polyarm.service import clock
 from polyarm.service.live import contexts
-from polyarm.service.live.jobs import Job, NotReadyError
+from polyarm.service.live.jobs import Job, NotReadyError, Turn
 from polyarm.service.live.state import State
 from polyarm.service.replies import Decision
 from polyarm.service.requests import DecisionRequest
@@ -29,17 +31,32 @@ class _Draft:
     features: dict[str, str] = field(default_factory=dict)
 
 
-class Decider:
-    def __init__(self, database: Connection, head: Head, state: State, jobs: list[Job], now: int) -> None:
-        self.database, self.head, self.state, self.now = database, head, state, now
-        requests = [request for job in jobs for request in job.decisions]
-        self.ids = by_id(database, head.key, [each.id for each in requests if each.id is not None])
-        self.units = by_unit(database, head.key, [each.unit for each in requests if each.unit is not None])
-        self.decisions: list[Row] = []
-        self.aliases: list[Row] = []
-        # Starting with the time keeps the index growing at its end; the random rest cannot be guessed.
-        self.prefix = f"{now // 1000:011x}"
-        self.tails = iter(secrets.token_bytes(10 * len(requests)).hex(" ", 10).split())
+def decide(database: Connection, turns: list[Turn], now: int) -> None:
+    """Give each job its decisions, or its refusal."""
+    asked = [(head.key, request) for head, _, jobs in turns for job in jobs for request in job.decisions]
+    ids = by_id(database, {(key, each.id) for key, each in asked if each.id is not None})
+    units = by_unit(database, {(key, each.unit) for key, each in asked if each.unit is not None})
+    # Starting with the time keeps the index growing at its end; the random rest cannot be guessed.
+    new_ids = map(f"{now // 1000:011x}".__add__, secrets.token_bytes(10 * len(asked)).hex(" ", 10).split())
+    rows: defaultdict[str, list[Row]] = defaultdict(list)
+    for head, state, jobs in turns:
+        decider = _Decider(head, state, now, ids[head.key], units[head.key], new_ids, rows)
+        for job in jobs:
+            job.outcome = decider.serve(job)
+    for table, added in rows.items():
+        database.insert(table, added)
+
+
+@dataclass(slots=True)
+class _Decider:
+    head: Head
+    state: State
+    now: int
+    ids: dict[str, Logged]
+    units: dict[str, list[Logged]]
+    new_ids: Iterator[str]
+    # What is to be inserted, by table.
+    rows: defaultdict[str, list[Row]]
 
     def serve(self, job: Job) -> list[Decision] | Exception:
         head, draft, answers = self.head, _Draft(), []
@@ -50,8 +67,8 @@ class Decider:
             return error
         except InputError as error:
             return error if len(job.decisions) == 1 else InputError(f"decisions.{len(answers)}: {error}")
-        self.decisions += draft.decisions
-        self.aliases += draft.aliases
+        self.rows["polyarm_decisions"] += draft.decisions
+        self.rows["polyarm_aliases"] += draft.aliases
         self.ids |= draft.ids
         self.units |= draft.units
         head.decided += len(draft.decisions)
@@ -59,7 +76,7 @@ class Decider:
             head.due = self.now + round(self.state.terms.wait * clock.SECOND)
         if draft.features:
             rows = [(head.key, head.features + n, *each) for n, each in enumerate(draft.features.items())]
-            self.database.insert("polyarm_features", rows)
+            self.rows["polyarm_features"] += rows
             self.state.features |= draft.features
             head.features += len(rows)
         return answers
@@ -96,7 +113,7 @@ class Decider:
         if moved or choices < max(len(roster.active), 2):
             weight = 0.0
         number, place = self.head.decided + len(draft.decisions) + 1, roster.places[arm]
-        name = request.id or self.prefix + next(self.tails)
+        name = request.id or next(self.new_ids)
         listed = None if request.arms is None else json.dumps(eligible)
         text = None if context is None else to_json(context).decode()
         asked = self.head.key, number, name, self.now, request.unit, listed

@@ -1,10 +1,14 @@
 """One caller's request, on its way through a commit that it shares with others."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from polyarm.service.fields import Context
 from polyarm.service.requests import DecisionRequest, RewardRequest
+
+if TYPE_CHECKING:
+    from polyarm.service.live.state import State
+    from polyarm.service.storage.heads import Head
 
 
 class NotReadyError(Exception):
@@ -30,3 +34,11 @@ class Job:
             raise self.outcome
         assert self.outcome is not None
         return self.outcome
+
+
+class Turn(NamedTuple):
+    """One experiment's part in a commit."""
+
+    head: "Head"
+    state: "State"
+    jobs: list[Job]

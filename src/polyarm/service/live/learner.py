@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import from_json
@@ -42,6 +43,10 @@ class Learner:
     refused: int = 0
     refusal: str = ""
     _understudy: Bandit | None = field(default=None, repr=False)
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        return self.bandit.reward_range
 
     def copy(self) -> Bandit:
         bandit = Bandit.from_bytes(self.bandit.to_bytes())

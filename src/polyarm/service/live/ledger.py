@@ -9,11 +9,12 @@ from weakref import WeakSet, WeakValueDictionary
 
 from polyarm.service import clock, limits
 from polyarm.service.errors import UnavailableError
-from polyarm.service.live.deciding import Decider
-from polyarm.service.live.jobs import Job, NotReadyError
-from polyarm.service.live.rewarding import Rewarder, settle
+from polyarm.service.live.deciding import decide
+from polyarm.service.live.jobs import Job, NotReadyError, Turn
+from polyarm.service.live.rewarding import reward
+from polyarm.service.live.settling import settle
 from polyarm.service.live.state import State
-from polyarm.service.storage.connection import Connection, Row
+from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.heads import Head, lock_heads, missing, read_head, write_heads
 
 # Rows between snapshots, which bounds the work of a restart.
@@ -38,6 +39,8 @@ class Ledger:
 
     def __init__(self, writer: Connection) -> None:
         self.writer, self.reader = writer, writer.another()
+        # How long decisions whose wait has ended may gather, to be learned together. A report waits for none.
+        self.grace = 0
         self.failing = False
         self._start_afresh()
         _ledgers.add(self)
@@ -122,34 +125,22 @@ class Ledger:
                 raise
 
     def _serve(self, groups: dict[str, list[Job]], heads: dict[str, Head], now: int) -> None:
-        serving: list[tuple[Head, State, list[Job]]] = []
+        asking: list[Turn] = []
+        telling: list[Turn] = []
         for name, jobs in groups.items():
-            if name in heads and (state := self._current(heads[name])):
-                serving.append((heads[name], state, jobs))
+            head = heads.get(name)
+            if head is None or (state := self._current(head)) is None:
+                self.states.pop(name, None)
+                for job in jobs:
+                    job.outcome = missing(name) if head is None else NotReadyError()
                 continue
-            self.states.pop(name, None)
-            for job in jobs:
-                job.outcome = NotReadyError() if name in heads else missing(name)
-
-        decisions: list[Row] = []
-        aliases: list[Row] = []
-        for head, state, jobs in serving:
-            self._advance(head, state, now)
-            if asking := [job for job in jobs if not job.rewards]:
-                decider = Decider(self.writer, head, state, asking, now)
-                for job in asking:
-                    job.outcome = decider.serve(job)
-                decisions += decider.decisions
-                aliases += decider.aliases
-        self.writer.insert("polyarm_decisions", decisions)
-        self.writer.insert("polyarm_aliases", aliases)
-
-        for head, state, jobs in serving:
-            if telling := [job for job in jobs if job.rewards]:
-                rewarder = Rewarder(self.writer, head, state, telling, now)
-                for job in telling:
-                    job.outcome = rewarder.serve(job)
-                rewarder.write()
+            self._advance(head, state, now, self.grace)
+            asking.append(Turn(head, state, [job for job in jobs if not job.rewards]))
+            if rewarding := [job for job in jobs if job.rewards]:
+                telling.append(Turn(head, state, rewarding))
+        decide(self.writer, asking, now)
+        reward(self.writer, telling, now)
+        for head, state, _ in asking:
             self._keep_up(head, state)
 
     def _keep_up(self, head: Head, state: State) -> None:
@@ -166,8 +157,9 @@ class Ledger:
         self.states.pop(head.name, None)
         return None
 
-    def _advance(self, head: Head, state: State, now: int) -> None:
-        settle(self.writer, head, state, now)
+    def _advance(self, head: Head, state: State, now: int, grace: int = 0) -> None:
+        if head.due is not None and head.due + grace <= now:
+            settle(self.writer, head, state, now)
         state.learn(self.writer, head)
 
 

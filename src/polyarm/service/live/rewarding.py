@@ -1,30 +1,47 @@
-"""Recording one experiment's rewards, and settling its decisions, inside a transaction that holds its head."""
+"""Recording rewards, inside a transaction that holds their experiments' heads."""
 
 from polyarm.core.errors import InputError, shown
 from polyarm.service import clock
-from polyarm.service.live.jobs import Job
+from polyarm.service.live.jobs import Job, Turn
 from polyarm.service.live.state import State
 from polyarm.service.replies import RewardStatus
 from polyarm.service.requests import RewardRequest
-from polyarm.service.storage.connection import Connection
-from polyarm.service.storage.decisions import by_id
+from polyarm.service.storage.connection import Connection, Row
+from polyarm.service.storage.decisions import Logged, by_id
 from polyarm.service.storage.heads import Head
-
-# A long backlog is settled over several transactions, so that others' traffic passes between them.
-SETTLED_AT_ONCE = 2_000
 
 _Parts = dict[tuple[int, str], float]
 
 
-class Rewarder:
+def reward(database: Connection, turns: list[Turn], now: int) -> None:
+    """Give each job its statuses, or its refusal."""
+    logged = by_id(database, {(head.key, each.id) for head, _, jobs in turns for job in jobs for each in job.rewards})
+    totals: list[Row] = []
+    parts: list[Row] = []
+    for head, state, jobs in turns:
+        rewarder = _Rewarder(database, head, state, logged[head.key], now)
+        for job in jobs:
+            job.outcome = rewarder.serve(job)
+        numbers = {number for number, _ in rewarder.accepted}
+        totals += [(rewarder.totals[number], now, head.key, number) for number in numbers]
+        if rewarder.adds_up:
+            parts += [(head.key, *part, now, value) for part, value in rewarder.accepted.items()]
+        elif head.settled + 1 in numbers:
+            head.due = 0
+    database.run_many(
+        "UPDATE polyarm_decisions SET reward = ?, rewarded = ? WHERE experiment = ? AND number = ?", totals
+    )
+    database.insert("polyarm_rewards", parts)
+
+
+class _Rewarder:
     """A decision's reward is a sum of parts, one for each event. With rewards="first" there is only one."""
 
-    def __init__(self, database: Connection, head: Head, state: State, jobs: list[Job], now: int) -> None:
-        self.database, self.head, self.now = database, head, now
+    def __init__(self, database: Connection, head: Head, state: State, logged: dict[str, Logged], now: int) -> None:
+        self.head, self.logged = head, logged
         self.adds_up = state.terms.rewards == "sum"
         self.reward_range = state.reward_range
         self.expired = now - round(state.terms.wait * clock.SECOND)
-        self.logged = by_id(database, head.key, [request.id for job in jobs for request in job.rewards])
         self.totals = {each.number: each.reward for each in self.logged.values() if each.reward is not None}
         self.parts: _Parts = {(number, ""): reward for number, reward in self.totals.items()}
         if self.adds_up and self.totals:
@@ -45,18 +62,6 @@ class Rewarder:
         self.accepted |= parts
         self.totals |= totals
         return statuses
-
-    def write(self) -> None:
-        key, numbers = self.head.key, {number for number, _ in self.accepted}
-        self.database.run_many(
-            "UPDATE polyarm_decisions SET reward = ?, rewarded = ? WHERE experiment = ? AND number = ?",
-            [(self.totals[number], self.now, key, number) for number in numbers],
-        )
-        if self.adds_up:
-            rows = [(key, *part, self.now, reward) for part, reward in self.accepted.items()]
-            self.database.insert("polyarm_rewards", rows)
-        elif self.head.settled + 1 in numbers:
-            self.head.due = 0
 
     def _judge(self, request: RewardRequest, parts: _Parts, totals: dict[int, float]) -> RewardStatus:
         if not self.adds_up:
@@ -83,27 +88,3 @@ class Rewarder:
                 f"The reward for {shown(request.id)} would be {reward:g}, but this experiment's reward_range "
                 f"or policy takes rewards from {low:g} to {high:g}."
             )
-
-
-def settle(database: Connection, head: Head, state: State, now: int) -> None:
-    """Move `head.settled` up to the first open decision.
-
-    Successes close sooner than failures, so counting closed decisions beyond an open one would flatter
-    whichever arms were chosen lately.
-    """
-    if head.due is None or head.due > now:
-        return
-    wait, reach = round(state.terms.wait * clock.SECOND), min(head.decided, head.settled + SETTLED_AT_ONCE)
-    unanswered = "" if state.terms.rewards == "sum" else "AND reward IS NULL"
-    first_open = database.run(
-        f"""SELECT number, time FROM polyarm_decisions
-        WHERE experiment = ? AND number > ? AND number <= ? AND time > ? {unanswered} ORDER BY number LIMIT 1""",
-        head.key,
-        head.settled,
-        reach,
-        now - wait,
-    )
-    if first_open:
-        head.settled, head.due = first_open[0][0] - 1, first_open[0][1] + wait
-    else:
-        head.settled, head.due = reach, 0 if reach < head.decided else None

@@ -73,7 +73,7 @@ class State:
     @property
     def reward_range(self) -> tuple[float, float]:
         """The rewards that both the experiment and its policy accept."""
-        return self.terms.reward_range or self.learner.bandit.reward_range
+        return self.terms.reward_range or self.learner.reward_range
 
     def lag(self, head: Head) -> int:
         """How many rows the report's figures have yet to read."""

@@ -4,12 +4,15 @@ Look-ups by id or unit say `experiment + 0`, which hides that column from the pl
 new experiment, it would otherwise think it as cheap to read through all of the experiment's rows.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from polyarm.service.storage.connection import Connection, Row
 
 PAGE = 5_000
+# Pairs of an experiment's key and an id or a unit.
+Wanted = set[tuple[int, str]]
 
 
 @dataclass(slots=True)
@@ -24,39 +27,38 @@ class Logged:
     reward: float | None = None
 
 
-def by_id(database: Connection, key: int, ids: list[str]) -> dict[str, Logged]:
-    if not ids:
-        return {}
-    rows = database.run(
-        """SELECT id, number, id, time, arm, propensity, reward FROM polyarm_decisions
-        WHERE id IN ? AND experiment + 0 = ?""",
-        ids,
-        key,
-    )
-    if others := list(set(ids).difference(row[0] for row in rows)):
-        rows += database.run(
-            """SELECT a.id, d.number, d.id, d.time, d.arm, d.propensity, d.reward
-            FROM polyarm_aliases a CROSS JOIN polyarm_decisions d
-            WHERE a.id IN ? AND a.experiment + 0 = ? AND d.experiment = a.experiment AND d.number = a.number""",
-            others,
-            key,
-        )
-    return {row[0]: Logged(*row[1:]) for row in rows}
-
-
-def by_unit(database: Connection, key: int, units: list[str]) -> dict[str, list[Logged]]:
-    """Each unit's decisions, oldest first. It has several only if an arm of its own became unavailable."""
-    found: dict[str, list[Logged]] = {}
-    if units:
-        rows = database.run(
-            """SELECT number, id, time, arm, propensity, unit FROM polyarm_decisions
-            WHERE unit IN ? AND unit IS NOT NULL AND experiment + 0 = ?""",
-            units,
-            key,
-        )
-        for row in sorted(rows):
-            found.setdefault(row[5], []).append(Logged(*row[:5]))
+def by_id(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, Logged]]:
+    """The decisions with these ids, by experiment and id."""
+    found: defaultdict[int, dict[str, Logged]] = defaultdict(dict)
+    for statement in (
+        """SELECT experiment, id, number, id, time, arm, propensity, reward FROM polyarm_decisions
+        WHERE experiment + 0 IN ? AND id IN ?""",
+        """SELECT a.experiment, a.id, d.number, d.id, d.time, d.arm, d.propensity, d.reward
+        FROM polyarm_aliases a CROSS JOIN polyarm_decisions d
+        WHERE a.experiment + 0 IN ? AND a.id IN ? AND d.experiment = a.experiment AND d.number = a.number""",
+    ):
+        for key, name, *row in _look_up(database, statement, wanted):
+            found[key][name] = Logged(*row)
+        wanted = {(key, name) for key, name in wanted if name not in found[key]}
     return found
+
+
+def by_unit(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, list[Logged]]]:
+    """Each unit's decisions, oldest first. It has several only if an arm of its own became unavailable."""
+    statement = """SELECT experiment, unit, number, id, time, arm, propensity FROM polyarm_decisions
+        WHERE experiment + 0 IN ? AND unit IN ? AND unit IS NOT NULL"""
+    found: defaultdict[int, dict[str, list[Logged]]] = defaultdict(dict)
+    for key, unit, *row in sorted(_look_up(database, statement, wanted)):
+        found[key].setdefault(unit, []).append(Logged(*row))
+    return found
+
+
+def _look_up(database: Connection, statement: str, wanted: Wanted) -> list[Row]:
+    """One statement serves all the experiments in a commit."""
+    if not wanted:
+        return []
+    rows = database.run(statement, list({key for key, _ in wanted}), list({text for _, text in wanted}))
+    return [row for row in rows if row[:2] in wanted]
 
 
 def pages(database: Connection, key: int, columns: str, after: int, until: int) -> Iterator[list[Row]]:

@@ -15,10 +15,8 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from polyarm.core.errors import PolyarmError
-from polyarm.service import clock
 from polyarm.service.errors import STATUSES, UnavailableError
 from polyarm.service.fields import refusal
-from polyarm.service.live.jobs import Job
 from polyarm.service.local import Local
 from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.bodies import BoundedRoute
@@ -40,20 +38,11 @@ def build_app(local: Local, keyring: Keyring, demo: Demo | None = None) -> FastA
     metrics = Metrics()
     batcher = Batcher(local, metrics)
 
-    async def settle_what_is_due() -> None:
-        """Traffic settles its own experiment as it goes. This is for those that have gone quiet."""
-        started = clock.now()
-        while names := await asyncio.to_thread(local.due, started):
-            outcomes = await asyncio.gather(*(batcher.run(Job(name)) for name in names), return_exceptions=True)
-            if any(isinstance(outcome, Exception) for outcome in outcomes):
-                return
-            await asyncio.sleep(0.05)
-
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         chores = [
             _repeat(lambda: asyncio.to_thread(keyring.refresh), seconds=1),
-            _repeat(settle_what_is_due, seconds=1),
+            _repeat(batcher.settle_quiet_experiments, seconds=0.5),
             _repeat(lambda: asyncio.to_thread(local.purge), seconds=60),
             *([_repeat(lambda: demo.feed(batcher), seconds=0.1)] if demo else []),
         ]

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from weakref import WeakValueDictionary
 
-from polyarm.service import limits
+from polyarm.service import clock, limits
 from polyarm.service.errors import UnavailableError
 from polyarm.service.live.jobs import Job, NotReadyError
 from polyarm.service.live.ledger import take_batch
@@ -18,6 +18,7 @@ from polyarm.service.web.metrics import Metrics
 class Batcher:
     def __init__(self, local: Local, metrics: Metrics) -> None:
         self.local, self._metrics = local, metrics
+        local.ledger.grace = clock.SECOND
         self._queue: deque[Job] = deque()
         self._waiting: dict[Job, asyncio.Future[None]] = {}
         self._draining: asyncio.Task[None] | None = None
@@ -40,6 +41,14 @@ class Batcher:
                 return job.answers()
             await self._prepare(job)
         raise UnavailableError(BUSY)
+
+    async def settle_quiet_experiments(self) -> None:
+        """Traffic settles its own experiment as it goes. Without this, the first after a lull would find a backlog."""
+        overdue = clock.now() - 3 * self.local.ledger.grace
+        names = await asyncio.to_thread(self.local.due, overdue)
+        for start in range(0, len(names), 16):
+            # An experiment that fails here tells its own callers.
+            await asyncio.gather(*(self.run(Job(name)) for name in names[start : start + 16]), return_exceptions=True)
 
     async def _prepare(self, job: Job) -> None:
         # All who wait for one experiment to compile take up one thread between them.

@@ -61,8 +61,9 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )
-    # The collector would otherwise walk every imported module's objects, pausing requests as it went.
+    # At its usual pace, the collector takes the requests in flight for growth, and pauses to walk the heap.
     gc.freeze()
+    gc.set_threshold(50_000)
     # Uvicorn raises the signal again once it has shut down. As an exception, that lets the store be closed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
