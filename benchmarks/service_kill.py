@@ -148,7 +148,7 @@ def main():
         results["SQLite"] = trial(str(Path(folder, "store.db")), 1, kills)
     if postgres_programs():
         with Postgres() as postgres:
-            results["PostgreSQL, two replicas, one crash"] = trial(postgres.new_database(), 2, kills, postgres)
+            results["PostgreSQL, two replicas, one crash"] = trial(postgres.new_store(), 2, kills, postgres)
     else:
         print("PostgreSQL is not installed, and is left out.")
     for title, result in results.items():

@@ -158,8 +158,8 @@ def main():
         measure(f"SQLite, {logged:,} logged", str(folder / "long.db"), empty, seconds, logged=logged)
         if postgres_programs():
             postgres = stack.enter_context(Postgres())
-            measure("PostgreSQL", postgres.new_database(), empty, seconds)
-            measure(f"PostgreSQL, {many:,} experiments", postgres.new_database(), empty, seconds, experiments=many)
+            measure("PostgreSQL", postgres.new_store(), empty, seconds)
+            measure(f"PostgreSQL, {many:,} experiments", postgres.new_store(), empty, seconds, experiments=many)
 
 
 if __name__ == "__main__":

@@ -48,14 +48,15 @@ class Postgres:
         """Stop with no checkpoint, so that the next start must recover from the write-ahead log."""
         self._run("pg_ctl", "-w", "-m", "immediate", "stop")
 
-    def new_database(self):
+    def new_store(self):
+        """The address of an empty schema, which is much quicker to make than a database."""
         import psycopg
 
-        address = f"postgresql://polyarm:{self.password}@127.0.0.1:{self.port}/"
+        address = f"postgresql://polyarm:{self.password}@127.0.0.1:{self.port}/postgres"
         name = f"store_{secrets.token_hex(4)}"
-        with psycopg.connect(address + "postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return address + name
+        with psycopg.connect(address, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{address}?options=-csearch_path%3D{name}"
 
     def __enter__(self):
         return self

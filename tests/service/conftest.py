@@ -94,13 +94,13 @@ def reach(stack):
 @pytest.fixture(params=["sqlite", "postgres"])
 def database(request, file):
     """The address of an empty store."""
-    return file if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    return file if request.param == "sqlite" else request.getfixturevalue("postgres").new_store()
 
 
 @pytest.fixture(params=["sqlite", "postgres", "http"])
 def store(request, file, serve, reach):
     if request.param == "postgres":
-        return reach(request.getfixturevalue("postgres").new_database())
+        return reach(request.getfixturevalue("postgres").new_store())
     return reach(file if request.param == "sqlite" else serve(file))
 
 

@@ -178,7 +178,7 @@ def test_a_backup_taken_under_traffic_is_a_whole_store(store, reach, tmp_path, f
 def test_a_backup_moves_a_file_to_postgresql(embedded, postgres, reach, feed):
     experiment = embedded.create("e", ["a", "b"])
     feed(experiment, {"a": 0.2, "b": 0.8}, rounds=2)
-    address = postgres.new_database()
+    address = postgres.new_store()
     embedded.backup(address)
     assert reach(address).experiment("e").report() == experiment.report()
     with pytest.raises(pa.InputError, match="already holds"):

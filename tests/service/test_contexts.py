@@ -1,6 +1,7 @@
 """Contexts: learned, logged, and refused at the door when they could not be learned later."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -109,3 +110,26 @@ def test_a_row_that_the_learner_refuses_blocks_no_other_and_raises_an_alarm(embe
     assert experiment.bandit().values() == {"a": 2}
     (alarm,) = experiment.report().alarms
     assert (alarm.kind, "Unlucky." in alarm.message) == ("not_learned", True)
+
+
+def test_table_rows_of_any_library_are_named_contexts(embedded):
+    experiment = embedded.create("e", 2)
+    frame = pd.DataFrame({"age": [30, None], "town": ["007", "7"]})
+    experiment.decide(next(frame.itertuples(index=False)))
+    experiment.decide(frame.iloc[1])
+    experiment.decide(pl.from_pandas(frame)[0])
+    experiment.decide_many(frame)
+    assert experiment.log().select("context.age", "context.town").rows() == [
+        *[(30, "007"), (None, "7")],
+        (30, "007"),
+        *[(30, "007"), (None, "7")],
+    ]
+
+
+def test_replicas_lay_features_out_by_the_log_not_by_what_each_saw_first(file, reach):
+    one = reach(file).create("e", ["a"], pa.Greedy(pa.Linear()))
+    first = one.decide({"x": 1})
+    other = reach(file).experiment("e")
+    second = other.decide({"x": 500, "y": 3})
+    one.reward_many([first.id, second.id], [1, 5])
+    assert one.bandit().values({"y": 1}) == other.bandit().values({"y": 1})

@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -17,9 +18,11 @@ from benchmarks.service_kill import faults, trial
 from benchmarks.service_rig import FORKS, Server
 from polyarm.service.errors import UnavailableError
 from polyarm.service.live import ledger as ledger_module
+from polyarm.service.live.jobs import Job
 from polyarm.service.live.learner import Learner
 from polyarm.service.live.state import replay
 from polyarm.service.local import Local
+from polyarm.service.requests import DecisionRequest
 from polyarm.service.storage.heads import read_head
 from polyarm.service.storage.schema import open_database
 
@@ -48,6 +51,37 @@ def test_a_restart_reads_only_what_follows_the_snapshot(file, reach, feed, monke
     assert after.table.drop("arm", "status").to_numpy() == pytest.approx(
         expected.table.drop("arm", "status").to_numpy()
     )
+
+
+def test_a_snapshot_that_cannot_be_read_gives_way_to_the_log(file, reach, feed):
+    before = reach(file).create("e", list(RATES))
+    feed(before, RATES, rounds=2)
+    with closing(open_database(file)) as connection:
+        connection.run("UPDATE polyarm_snapshots SET data = ? WHERE part = 2", b"damaged")
+    assert reach(file).experiment("e").bandit().values() == before.bandit().values()
+
+
+def test_a_fault_in_one_experiment_spares_those_that_share_its_commit(file, reach, monkeypatch):
+    for name, arms in (("sound", ["a"]), ("faulty", ["b"])):
+        reach(file).create(name, arms)
+    monkeypatch.setattr(Learner, "draw", lambda self, *_: ({"a": "a"}[self.bandit.arms[0]], 1.0, 1.0))
+    jobs = [Job(name, decisions=[DecisionRequest()]) for name in ("sound", "faulty")]
+    with closing(Local(file)) as local:
+        for job in jobs:
+            local.prepare(job)
+        local.ledger.commit(jobs)
+        assert isinstance(jobs[1].outcome, KeyError)
+        assert [local.report(job.name).decisions for job in jobs] == [len(jobs[0].answers()), 0]
+
+
+def test_a_quiet_experiment_is_settled_in_the_background(file, reach, serve, clock):
+    reach(serve(file)).create("e", 2, wait=1).decide_many(3000)
+    clock.advance(10)
+    with closing(open_database(file)) as connection:
+        deadline = time.monotonic() + 60
+        while read_head(connection, "e").settled < 3000:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
 
 
 def test_replicas_agree_with_a_replay_through_every_kind_of_change(database, reach, feed, monkeypatch):
@@ -118,7 +152,7 @@ def test_kills_under_load_lose_nothing_on_sqlite(file):
 
 
 def test_kills_under_load_and_a_database_crash_lose_nothing_on_postgresql(postgres):
-    result = trial(postgres.new_database(), replicas=2, kills=4, postgres=postgres)
+    result = trial(postgres.new_store(), replicas=2, kills=4, postgres=postgres)
     assert (faults(result), result["retries"] > 0, result["rewards"] > 0) == ({}, True, True)
 
 
@@ -140,7 +174,7 @@ def test_a_full_disk_gives_503_and_then_recovers(file):
 
 
 def test_a_lost_database_gives_503_with_no_password_and_then_recovers(postgres, serve, reach, caplog):
-    address = serve(postgres.new_database())
+    address = serve(postgres.new_store())
     experiment = reach(address).create("e", 2)
     decision = experiment.decide()
     postgres.crash()
@@ -155,7 +189,7 @@ def test_a_lost_database_gives_503_with_no_password_and_then_recovers(postgres, 
 
 
 def test_a_database_restart_between_calls_goes_unnoticed(postgres, reach):
-    experiment = reach(postgres.new_database()).create("e", 2)
+    experiment = reach(postgres.new_store()).create("e", 2)
     decision = experiment.decide()
     postgres.crash()
     postgres.start()
@@ -216,7 +250,7 @@ def test_a_bad_address_is_refused_without_its_password(address):
 
 def test_a_wrong_password_is_not_quoted(postgres):
     with pytest.raises(UnavailableError, match="authentication failed") as raised:
-        pa.connect(postgres.new_database().replace(postgres.password, "hunter2"))
+        pa.connect(postgres.new_store().replace(postgres.password, "hunter2"))
     assert "hunter2" not in str(raised.value)
 
 

@@ -129,6 +129,7 @@ def test_each_role_may_do_its_own_work_alone(file, serve, reach):
             assert client.request(method, path).status_code == 401
     assert httpx.get(f"{address}/healthz").status_code == 200
     assert reach(address, key=keys["decide"]).experiment("e").decide().arm in (0, 1)
+    assert reach(address, key=keys["read"]).experiment("e").report().decisions == 3
     with pytest.raises(AccessError, match="valid API key"):
         reach(address, key="wrong").experiment("e")
     assert not any(key.encode() in path.read_bytes() for key in keys.values() for path in Path(file).parent.iterdir())

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -165,6 +166,7 @@ def test_numpy_values_are_taken(store):
     experiment = store.create("e", np.arange(3), wait=np.float32(5))
     decision = experiment.decide(arms=np.array([2]), unit=np.int64(4), id=np.str_("d"))
     assert (decision.arm, experiment.reward("d", np.True_)) == (2, "accepted")
+    assert experiment.reward("d", Decimal("1.00")) == "duplicate"
     assert experiment.reward_many(pl.Series(["d"]), np.ones(1)) == ["duplicate"]
 
 

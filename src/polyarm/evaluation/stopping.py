@@ -65,12 +65,15 @@ class Evidence:
     own: Bets = field(default_factory=lambda: Bets.empty(0))
     contest: Bets = field(default_factory=lambda: Bets.empty(0))
     contest_weight: float = 0.0
-    contest_count: int = 0
     gains: Bets = field(default_factory=lambda: Bets.empty(1))
 
     @property
     def counts(self) -> Floats:
         return self.moments[:, 0]
+
+    @property
+    def contest_count(self) -> int:
+        return int(self.contest.count.sum())
 
     def add_arms(self, number: int) -> None:
         self.moments = np.pad(self.moments, ((0, number), (0, 0)))
@@ -79,7 +82,7 @@ class Evidence:
 
     def restart_comparison(self) -> None:
         """Forget the comparison, which is fair only over decisions that every compared arm could have won."""
-        self.contest, self.contest_weight, self.contest_count = Bets.empty(len(self.moments)), 0.0, 0
+        self.contest, self.contest_weight = Bets.empty(len(self.moments)), 0.0
 
     def add(self, seen: Observations) -> None:
         """Take in the next observations. How they are split between calls makes no difference."""
@@ -89,15 +92,12 @@ class Evidence:
         low, high = self.reward_range
         self.exact &= bool(low <= rewards.min() and rewards.max() <= high)
         earlier = self.counts.sum() + np.arange(len(arms))
-        pooled = self._forecast(self.moments[:, 1].sum() + _sums_before(rewards), earlier)
+        pooled = _means_before(rewards, self.moments[:, 1].sum(), self.counts.sum())
         surprises = rewards - pooled
         self.squared_deviations += float(surprises**2 @ (earlier / (earlier + 1)))
-        # The very first reward has no forecast, and an arbitrary one could swamp rewards of another scale.
-        surprises[earlier == 0] = 0.0
 
         self.contest.add(arms, seen.weights / seen.propensities, surprises, high - low)
         self.contest_weight += float(seen.weights @ (earlier > 0))
-        self.contest_count += int(np.count_nonzero(seen.weights))
         against_even = self.explore * (1 - 1 / (seen.choices * seen.propensities))
         self.gains.add(np.zeros_like(arms), against_even, surprises, high - low)
 
@@ -105,9 +105,7 @@ class Evidence:
         order = np.argsort(arms, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(arms[order])) + 1):
             count, total, _ = self.moments[arms[rows[0]]]
-            forecasts[rows] = self._forecast(total + _sums_before(rewards[rows]), count + np.arange(len(rows)))
-            if count == 0:
-                forecasts[rows[0]] = rewards[rows[0]]
+            forecasts[rows] = _means_before(rewards[rows], total, count)
         self.own.add(arms, np.ones_like(rewards), rewards - forecasts, high - low)
         np.add.at(self.moments, arms, np.column_stack([np.ones_like(rewards), rewards, forecasts]))
 
@@ -116,7 +114,7 @@ class Evidence:
         counts, totals, forecasts = self.moments.T
         wealth, stakes = self._wealth(self.own)
         bounds = lower_bound(wealth, stakes, ERROR / (2 * len(counts)))
-        # An arm's first reward served as its own forecast and was not bet on, so it may be off by the range.
+        # An arm's first reward was its own forecast, and so no bet: it may be off by the range.
         slack = self.reward_range[1] - self.reward_range[0] if self.exact else 0.0
         with np.errstate(divide="ignore", invalid="ignore"):
             value = totals / counts
@@ -139,7 +137,7 @@ class Evidence:
 
     def compare(self, arms: Ints, margin: float | None = None) -> Comparison:
         """Judge these arms, all of which were eligible wherever an observation had weight."""
-        ready = self.exact or self.counts[arms].min(initial=np.inf) >= FEWEST_UNBOUNDED
+        ready = self.exact or self.contest.count[arms].min(initial=np.inf) >= FEWEST_UNBOUNDED
         if len(arms) < 2 or self.contest_weight == 0 or not ready:
             return Comparison("running", None, Estimate(*np.full((3, len(arms)), np.nan)))
         wealth, stakes = self._wealth(self.contest)
@@ -174,9 +172,6 @@ class Evidence:
         mixed = np.logaddexp.reduce(wealth + np.tile(LOG_PRIOR, 2) - np.log(2), axis=1)
         return [int(arm) for arm in arms[mixed > np.log(len(self.moments) / MISMATCH_ERROR)]]
 
-    def _forecast(self, totals: Floats, counts: Floats) -> Floats:
-        return totals / np.maximum(counts, 1)
-
     def _possible_difference(self, difference: Floats) -> Floats:
         span = self.reward_range[1] - self.reward_range[0] if self.exact else np.inf
         return np.clip(difference, -span, span)
@@ -187,5 +182,7 @@ class Evidence:
         return bets.asymptotic(max(self.squared_deviations / self.counts.sum(), 1e-200))
 
 
-def _sums_before(values: Floats) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(values[:-1])])
+def _means_before(rewards: Floats, total: float, count: float) -> Floats:
+    """Each reward's forecast. The very first is its own, since any fixed guess could swamp a small scale."""
+    counts = count + np.arange(len(rewards))
+    return np.where(counts > 0, np.cumsum(np.append(total, rewards[:-1])) / np.maximum(counts, 1), rewards)

@@ -12,6 +12,7 @@ from polyarm.core.arrays import Floats, Ints
 
 # The best stake for telling two rates apart is about their relative difference, so the prior is heaviest on
 # differences of tens of percent, and its slow decay leaves something for differences of a hundredth of that.
+# Experiments' snapshots hold a sum for each stake, so the stakes are part of a stored format.
 STAKES = 0.9 / 1.6 ** np.arange(20)
 _PRIOR = 1 / (1 + (np.arange(len(STAKES)) - 1.5) ** 2 / 6)
 LOG_PRIOR = np.log(_PRIOR / _PRIOR.sum())
@@ -39,7 +40,7 @@ class Bets:
 
     @classmethod
     def empty(cls, series: int) -> "Bets":
-        return cls(np.zeros((series, 4 + 2 * len(STAKES))))
+        return cls(np.zeros((series, 5 + 2 * len(STAKES))))
 
     @property
     def total(self) -> Floats:
@@ -51,16 +52,21 @@ class Bets:
         """Σweight for each series."""
         return self.sums[:, 2]
 
+    @property
+    def count(self) -> Floats:
+        """How many of each series' observations had any weight."""
+        return self.sums[:, 4]
+
     def add(self, series: Ints, weights: Floats, surprises: Floats, span: float) -> None:
         """Take in observations. |weight| ≤ 1, and the exact bounds need |surprise| ≤ span."""
         x = weights * surprises
         staked = np.clip(x / span, -1, 1)[:, None] * STAKES
-        rows = np.column_stack([x, x**2, weights, weights**2, np.log1p(staked), np.log1p(-staked)])
+        rows = np.column_stack([x, x**2, weights, weights**2, weights != 0, np.log1p(staked), np.log1p(-staked)])
         np.add.at(self.sums, series, rows)
 
     def exact(self, span: float) -> tuple[Floats, Floats]:
         """Log wealth by series, direction and stake, and the stakes in the reward's units."""
-        return self.sums[:, 4:].reshape(len(self.sums), 2, len(STAKES)), STAKES / span
+        return self.sums[:, 5:].reshape(len(self.sums), 2, len(STAKES)), STAKES / span
 
     def asymptotic(self, variance: float) -> tuple[Floats, Floats]:
         """The same for unbounded rewards, from the normal limit λΣx − λ²Σx²/2.

@@ -12,7 +12,7 @@ from polyarm.core.errors import InputError, shown
 from polyarm.service import limits
 from polyarm.service.backend import Backend
 from polyarm.service.fields import checked
-from polyarm.service.plain import plain, policy_text, rows_of
+from polyarm.service.plain import plain, plain_context, policy_text, rows_of
 from polyarm.service.replies import Arm, Decision, Event, Report, RewardStatus
 from polyarm.service.requests import (
     ChangeRequest,
@@ -43,7 +43,7 @@ class Experiment:
         self, context: Any = None, arms: Iterable[Arm] | None = None, unit: Key | None = None, id: Key | None = None
     ) -> Decision:
         """Choose an arm, among `arms` if given. A repeated `id` or `unit` gets its first answer again."""
-        given = {"context": context, "arms": arms, "unit": unit, "id": id}
+        given = {"context": plain_context(context), "arms": arms, "unit": unit, "id": id}
         return self._backend.decide(self.name, [checked(DecisionRequest, **plain(given))])[0]
 
     def decide_many(
@@ -58,7 +58,7 @@ class Experiment:
             if not 0 <= int(contexts) <= limits.BATCH:
                 raise InputError(f"Got {contexts} decisions at once. Ask for 0 to {limits.BATCH:,}.")
             contexts = [None] * int(contexts)
-        eligible = plain(arms)
+        eligible, contexts = plain(arms), map(plain_context, rows_of(contexts, "contexts"))
         rows = [row | {"arms": eligible} for row in _zipped(context=contexts, unit=units, id=ids)]
         return self._backend.decide(self.name, checked(DecisionBatch, decisions=rows).decisions)
 

@@ -97,7 +97,7 @@ class Local:
     def purge(self) -> None:
         for (key,) in self.ledger.reader.run("SELECT key FROM polyarm_experiments WHERE name IS NULL"):
             while purge_page(self.ledger.writer, key):
-                pass
+                self.ledger.writer.give_way()
             self.ledger.writer.scrub()
 
     def due(self, by: int) -> list[str]:

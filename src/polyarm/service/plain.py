@@ -19,6 +19,15 @@ def plain(value: Any, depth: int = 3) -> Any:
     return value
 
 
+def plain_context(context: Any) -> Any:
+    """One context, in any of the forms that a Bandit takes."""
+    if isinstance(context, Iterable) and not isinstance(context, dict | str | bytes):
+        from polyarm.tables.contexts import as_row
+
+        context = as_row(context)
+    return plain(context)
+
+
 def rows_of(values: Any, what: str) -> list[Any]:
     """The items of a sequence, or the rows of a pandas or Polars frame."""
     if hasattr(values, "columns"):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from polyarm.core.errors import InputError
 from polyarm.service.backend import Backend
+from polyarm.service.errors import AccessError
 from polyarm.service.experiment import Experiment
 from polyarm.service.fields import checked
 from polyarm.service.plain import plain, policy_text
@@ -61,7 +62,11 @@ class Store:
 
     def experiment(self, name: str) -> Experiment:
         """An experiment that exists already."""
-        self._backend.decide(existing(name), [])
+        try:
+            self._backend.decide(existing(name), [])
+        except AccessError:
+            # A key may be for reading alone.
+            self._backend.events(name)
         return Experiment(self._backend, name)
 
     def experiments(self) -> list[str]:

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from weakref import WeakSet, WeakValueDictionary
 
 from polyarm.service import clock, limits
@@ -59,8 +59,10 @@ class Ledger:
     def load(self, name: str) -> None:
         with self.lock_for("load", name):
             if name not in self.states:
-                state = State.load(self.reader, read_head(self.reader, name))
+                head = read_head(self.reader, name)
+                state = State.load(self.reader, head)
                 state.make_ready()
+                state.learn(self.reader, head)
                 self.states.setdefault(name, state)
 
     def submit(self, job: Job) -> None:
@@ -82,7 +84,9 @@ class Ledger:
         except BaseException as error:
             if isinstance(error, Exception) and not isinstance(error, UnavailableError) and len(groups) > 1:
                 # One experiment's fault must not fail the others.
-                for group in groups.values():
+                for name, group in groups.items():
+                    with suppress(Exception):
+                        self.load(name)
                     self.commit(group)
                 return
             failure = error if isinstance(error, Exception) else UnavailableError("The commit was interrupted.")
@@ -106,6 +110,7 @@ class Ledger:
                     if head.due != 0:
                         yield head, state
                         return
+            self.writer.give_way()
 
     @contextmanager
     def _transaction(self, names: list[str]) -> Iterator[tuple[dict[str, Head], int]]:

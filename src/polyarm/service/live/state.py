@@ -117,7 +117,11 @@ class State:
         """The latest snapshot, which is at most a few thousand rows behind the log."""
         text, arrays, bandit = read_snapshot(database, head)
         saved = _Snapshot.model_validate_json(text)
-        learner = Learner(Bandit.from_bytes(bandit), saved.learned, saved.taught, saved.refused, saved.refusal)
+        try:
+            learner = Learner(Bandit.from_bytes(bandit), saved.learned, saved.taught, saved.refused, saved.refusal)
+        except InputError:
+            # A user's rule has been edited since, say. The log is the truth.
+            return replay(database, head)
         tally = Tally.from_bytes(arrays)
         return cls(head.key, saved.events, saved.terms, saved.roster, saved.form, learner, tally, saved.traffic)
 

@@ -38,12 +38,14 @@ def vacant(destination: str | os.PathLike[str]) -> Path:
 
 
 def _copy(database: Connection, destination: str | Path) -> None:
-    with (
-        closing(database.another()) as source,
-        closing(open_database(destination)) as target,
-        source.transaction("{begin_reading}"),
-        target.transaction(),
-    ):
+    with closing(database.another()) as source, closing(open_database(destination)) as target:
+        _copy_rows(source, target)
+        # Closing would empty SQLite's journal into the file too, but would keep quiet about a full disk.
+        target.scrub()
+
+
+def _copy_rows(source: Connection, target: Connection) -> None:
+    with source.transaction("{begin_reading}"), target.transaction():
         if target.run("SELECT name FROM polyarm_experiments UNION ALL SELECT name FROM polyarm_keys LIMIT 1"):
             raise InputError("The destination already holds experiments or keys. Give an empty database.")
         target.insert("polyarm_keys", source.run("SELECT * FROM polyarm_keys"))

@@ -3,6 +3,7 @@
 import itertools
 import os
 import threading
+import time
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -88,6 +89,10 @@ class Connection(ABC):
                 raise
             finally:
                 self._in_transaction = False
+
+    def give_way(self) -> None:
+        """Between the transactions of a long job. A lock taken straight back would never reach those waiting."""
+        time.sleep(0.005)
 
     def close(self) -> None:
         with self.lock:
