@@ -70,6 +70,8 @@ def test_a_list_keeps_its_length(embedded):
     experiment.reward(experiment.decide(np.array([1.0, 2.0])).id, 1)
     with pytest.raises(pa.InputError, match="a list of 2, but got a list of 3"):
         experiment.decide([1, 2, 3])
+    with pytest.raises(pa.InputError, match="at least 1"):
+        embedded.create("empty", 2).decide([])
     assert experiment.log().select("context.0", "context.1").rows() == [(1, 2)]
 
 

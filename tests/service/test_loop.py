@@ -189,7 +189,7 @@ def test_names_are_unique_and_must_exist(store):
         ({"arms": [1, "1"]}, "must differ"),
         ({"arms": ["a", 1.5]}, r"arms\.1: got 1\.5"),
         ({"arms": "ab"}, "arms: got 'ab'"),
-        ({"arms": 10**9}, "10000"),
+        ({"arms": 10**9}, "20000"),
         ({"name": "a/b"}, "letters, digits"),
         ({"wait": "soon"}, "'1h'"),
         ({"wait": 0}, "greater than 0"),
@@ -200,6 +200,7 @@ def test_names_are_unique_and_must_exist(store):
         ({"reward_range": (1, 5)}, "default_reward is 0"),
         ({"reward_range": (0, 5), "policy": "Thompson(Beta())"}, "from 0 to 1"),
         ({"policy": "EpsilonGreedy(1.5)"}, r"1\.5"),
+        ({"policy": pa.UCB}, "Call it"),
         ({"policy": "Always('c')"}, "'c'"),
     ],
 )

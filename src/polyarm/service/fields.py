@@ -42,7 +42,7 @@ Value = Annotated[
     expecting(f"a finite number, a boolean, null, or text of at most {limits.TEXT_CHARACTERS:,} characters"),
 ]
 Features = Annotated[dict[Identifier, Value], Field(max_length=limits.FEATURES)]
-Context = Features | Annotated[list[Value], Field(max_length=limits.FEATURES)] | Value
+Context = Features | Annotated[list[Value], Field(min_length=1, max_length=limits.FEATURES)] | Value
 Policy = Annotated[str, Field(max_length=limits.POLICY_CHARACTERS, pattern=_NO_NUL, examples=["Auto()"])]
 
 
@@ -76,6 +76,8 @@ def refusal(problems: Sequence[Mapping[str, Any]]) -> InputError:
         return InputError(f"{where} is required.")
     if problem["type"] == "extra_forbidden":
         return InputError(f"{where} is not a known field. Check its spelling.")
+    if problem["type"] == "union_tag_not_found":
+        return InputError("kind is required.")
     if problem["type"] == "json_invalid":
         return InputError(f"The body must be one flat JSON object. {problem['msg']}.")
     words = _PATTERNS.get(problem.get("ctx", {}).get("pattern"), problem["msg"]).removeprefix("Value error, ")

@@ -1,6 +1,6 @@
 """The sizes past which a request is refused. docs/deploy.md lists them for users."""
 
-ARMS = 10_000
+ARMS = 20_000
 BATCH = 10_000
 BODY_BYTES = 8 * 2**20
 # Creating an experiment may carry a saved Bandit.

@@ -40,5 +40,9 @@ def rows_of(values: Any, what: str) -> list[Any]:
     return list(values)
 
 
-def policy_text(policy: object) -> str:
-    return policy if isinstance(policy, str) else repr(policy)
+def policy_text(policy: Any) -> str:
+    if isinstance(policy, str):
+        return policy
+    from polyarm.policies.registry import as_policy
+
+    return repr(as_policy(policy))

@@ -131,11 +131,20 @@ class Report(BaseModel):
         return pl.DataFrame(rows, schema_overrides=numbers, infer_schema_length=None)
 
     def __repr__(self) -> str:
+        import polars as pl
+
         alarms = "".join(f"\nAlarm: {alarm.message}" for alarm in self.alarms)
         waiting = f"{self.settled:,} decisions are settled and {self.waiting:,} are waiting"
         if self.waiting_until:
             waiting += f", to count by {self.waiting_until:%Y-%m-%d %H:%M:%S} UTC"
-        return f"{self.name}: {self.explanation}\n{waiting}.{alarms}\n{self.table}"
+        with pl.Config(
+            tbl_cols=-1,
+            tbl_width_chars=160,
+            float_precision=4,
+            tbl_hide_column_data_types=True,
+            tbl_hide_dataframe_shape=True,
+        ):
+            return f"{self.name}: {self.explanation}\n{waiting}.{alarms}\n{self.table}"
 
     __str__ = __repr__
 

@@ -36,7 +36,7 @@ class SQLite(Connection):
 
     def _open(self) -> apsw.Connection:
         driver = apsw.Connection(self.address)
-        driver.set_busy_timeout(_PATIENCE_SECONDS * 1000)
+        driver.set_busy_handler(_wait_a_little)
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
@@ -76,6 +76,12 @@ class SQLite(Connection):
 
     def scrub(self) -> None:
         self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _wait_a_little(tries: int) -> bool:
+    """SQLite's own waits grow longer and longer, so among busy processes whoever has waited most keeps losing."""
+    time.sleep(0.001)
+    return tries < _PATIENCE_SECONDS * 1000
 
 
 @cache
