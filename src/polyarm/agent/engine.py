@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from polyarm.agent.agent import Agent
 from polyarm.core.arrays import Ints
-from polyarm.core.memory import Memory, leaves, parts
+from polyarm.core.memory import Memory, leaves, parts, within_memory
 from polyarm.core.problem import Problem
 from polyarm.rules.rule import Policy
 
@@ -34,7 +34,8 @@ class Engine:
 
     def __init__(self, policy: Policy, problem: Problem) -> None:
         self.policy, self.problem = policy, problem
-        self.memory = Memory(Agent(policy.start(problem), problem))
+        with within_memory():
+            self.memory = Memory(Agent(policy.start(problem), problem))
         self.agent = self.memory.state
         self.x, self.some = self.agent._x, self.agent._some
 

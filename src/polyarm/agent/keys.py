@@ -21,6 +21,10 @@ class Keys:
     def encode(self, context: Any) -> Floats:
         return _numbers(_spelled(context))
 
+    def write(self, context: Any, out: Floats) -> bool:
+        """Any context may be a new one, for which room must be made."""
+        return False
+
     def encode_many(self, contexts: Any) -> Floats:
         if not isinstance(contexts, list | tuple | np.ndarray):
             contexts = _rows(contexts)

@@ -50,6 +50,8 @@ class Mind:
 
     def load(self, context: Any, learn: bool) -> None:
         """Put one context where the engine's single calls find it."""
+        if self.uses_context and self.encoder.write(context, self.engine.x):
+            return
         if context is None:
             raise _no_context()
         if not self.uses_context:

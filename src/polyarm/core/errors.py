@@ -17,7 +17,10 @@ class InputError(PolyarmError, ValueError):
 
 def shown(value: object) -> str:
     """A value as it stands in a message: its repr, cut to a readable length."""
-    return _SHORT.repr(value)
+    try:
+        return _SHORT.repr(value)
+    except ValueError:  # Python will not print a whole number of thousands of digits.
+        return "too long to show"
 
 
 def listed(values: Collection[object], most: int = 12) -> str:

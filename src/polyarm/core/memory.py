@@ -1,5 +1,6 @@
 """A state laid out in one block of bytes, which compiled code and Python both work on in place."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, cast
@@ -23,10 +24,7 @@ class Memory(Generic[StateT]):
         self.layout = layout_of(state)
         size = size_of(state)
         if size > MOST_BYTES:
-            raise InputError(
-                f"This would take {size / 2**30:,.0f} GiB, and the limit is {MOST_BYTES // 2**30} GiB. "
-                "Use fewer arms, features or contexts, or a shorter window."
-            )
+            raise _too_large(f"{size / 2**30:,.0f} GiB")
         # Whole cache lines, so that two threads' states never share one.
         block = np.zeros(size + _CACHE_LINE, np.uint8)
         self.bytes = block[-block.ctypes.data % _CACHE_LINE :][:size]
@@ -44,6 +42,22 @@ class Memory(Generic[StateT]):
         call = functools.partial(compiler.entry(self.layout, name, examples, long), self.bytes.ctypes.data)
         call.keeps_alive = self.state  # type: ignore[attr-defined]
         return call
+
+
+@contextlib.contextmanager
+def within_memory() -> Iterator[None]:
+    """Around the building of a state, whose arrays may be too large even to reserve."""
+    try:
+        yield
+    except MemoryError:
+        raise _too_large("more memory than there is") from None
+
+
+def _too_large(amount: str) -> InputError:
+    return InputError(
+        f"This would take {amount}, and the limit is {MOST_BYTES // 2**30} GiB. "
+        "Use fewer arms, features or contexts, or a shorter window."
+    )
 
 
 def parts(view: State) -> Iterator[State]:
@@ -142,7 +156,7 @@ def _view_class(layout: Layout) -> type[State]:
         return property(lambda self: vars(self)[name][()], lambda self, value: vars(self)[name].fill(value))
 
     numbers = {name: number(name) for name, kind in layout.fields if isinstance(kind, Number)}
-    return type(layout.cls.__name__, (layout.cls,), numbers)
+    return type(layout.cls.__name__, (layout.cls,), {**numbers, "is_view": True})
 
 
 class _CopiesView:

@@ -25,6 +25,8 @@ class Spec:
     named: ClassVar[dict[str, type["Spec"]]] = {}
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
+        if vars(cls).get("is_view"):  # Of a spec that is also a state.
+            return
         dataclasses.dataclass(frozen=True, repr=False, eq="__eq__" not in vars(cls))(cls)
         taken = Spec.named.get(cls.__name__)
         if not abstract and (taken is None or built_in(cls) or not built_in(taken)):

@@ -64,6 +64,6 @@ def upper_bound(mean: float, divergence: float) -> float:
         q = -math.expm1(-s)
         step = ((1.0 - mean) * s - mean * math.log(q) - target) / (1.0 - mean / q)
         s -= step
-        if step < 1e-5 * s:
+        if step < 1e-4 * (q - mean):
             break
     return -math.expm1(-s)

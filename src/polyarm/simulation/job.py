@@ -12,7 +12,7 @@ import numpy as np
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
 from polyarm.core.layout import layout_of
-from polyarm.core.memory import Memory, size_of
+from polyarm.core.memory import Memory, size_of, within_memory
 from polyarm.core.problem import MOST_CONTEXTS, Problem
 from polyarm.environments.environment import Environment, World
 from polyarm.rules.rule import Policy
@@ -53,7 +53,8 @@ class Plan:
 
     @functools.cached_property
     def world(self) -> World:
-        return self.environment.start()
+        with within_memory():
+            return self.environment.start()
 
     def first_run(self, policy: Policy) -> Run:
         world = self.world
@@ -61,9 +62,10 @@ class Plan:
         if policy.keyed and contexts > MOST_CONTEXTS:
             raise InputError(f"{policy!r} could meet {contexts:,} contexts here; the limit is {MOST_CONTEXTS:,}.")
         names = self.environment.names or tuple(range(world.means.size))
-        learner = policy.start(Problem(names, world.x.size, contexts))
         delay = min(self.delay, self.steps) if self.delay > 1 else 0
-        return (WeightedRun if learner.weighted else Run)(learner, world, delay, policy.reward_range)
+        with within_memory():
+            learner = policy.start(Problem(names, world.x.size, contexts))
+            return (WeightedRun if learner.weighted else Run)(learner, world, delay, policy.reward_range)
 
     def blocks(self, policy: Policy) -> list[range]:
         """The cut depends on the job alone, so that sums are taken in one order on any number of threads."""

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import polyarm as pa
+from polyarm.core.memory import Memory
+from polyarm.core.random import gamma_constants, seed_word
+
+
+class Sampler(pa.State):
+    def __init__(self):
+        self.rng = pa.Random(seed_word(0))
+
+    def fill(self, out, kind, first, second):
+        d, c = gamma_constants(max(first, 1.0))
+        for i in range(out.size):
+            if kind == 0:
+                out[i] = self.rng.uniform()
+            elif kind == 1:
+                out[i] = self.rng.normal()
+            elif kind == 2:
+                out[i] = self.rng.gamma(d, c)
+            elif kind == 3:
+                out[i] = self.rng.beta(first, second)
+            elif kind == 4:
+                out[i] = self.rng.log_odds(first, second)
+            elif kind == 5:
+                out[i] = self.rng.below(7)
+            else:
+                self.rng.restart(np.uint64(1), i)
+                out[i] = self.rng.uniform()
+
+
+def draws(kind, first=1.0, second=1.0, size=400_000):
+    out = np.zeros(size)
+    Memory(Sampler()).method("fill", out, 0, 0.0, 0.0)(out, kind, first, second)
+    return out
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameters", "law"),
+    [
+        (0, (), stats.uniform()),
+        (6, (), stats.uniform()),
+        (1, (), stats.norm()),
+        *((2, (shape,), stats.gamma(shape)) for shape in (1.0, 1.5, 4.0, 300.0, 1e9)),
+        *((3, shapes, stats.beta(*shapes)) for shapes in [(1.0, 1.0), (0.5, 0.5), (0.1, 20.0), (30.0, 9000.0)]),
+    ],
+)
+def test_each_sampler_follows_its_law(kind, parameters, law):
+    assert stats.kstest(draws(kind, *parameters), law.cdf).pvalue > 0.001
+
+
+def test_the_normal_tails_have_the_right_weight():
+    sample = np.abs(draws(1, size=20_000_000))
+    edges = np.array([0, 0.05, 1, 2, 3, 3.5, 4.0388, 4.3, 4.6, np.inf])
+    expected = 2 * np.diff(stats.norm.cdf(edges)) * sample.size
+    assert stats.chisquare(np.histogram(sample, edges)[0], expected).pvalue > 0.001
+
+
+def test_log_odds_tell_apart_draws_that_round_to_0_or_1():
+    sample = draws(4, 0.001, 0.002)
+    assert np.unique(sample).size == sample.size
+    assert np.mean(sample < 0) == pytest.approx(special.betainc(0.001, 0.002, 0.5), abs=0.004)
+
+
+def test_whole_numbers_are_even():
+    assert stats.chisquare(np.bincount(draws(5).astype(int), minlength=7)).pvalue > 0.001
+
+
+@pytest.mark.parametrize("seed", [-1, 1.5, "1", True])
+def test_a_bad_seed_is_refused(seed):
+    with pytest.raises(pa.InputError, match="seed"):
+        pa.Bandit(2, seed=seed)
