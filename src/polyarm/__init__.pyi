@@ -15,6 +15,8 @@ from .environments.counts import CountArms as CountArms
 from .environments.environment import Environment as Environment
 from .environments.environment import World as World
 from .environments.gaussian import GaussianArms as GaussianArms
+from .environments.gymnasium_arms import GymnasiumArms as GymnasiumArms
+from .environments.gymnasium_env import to_gymnasium as to_gymnasium
 from .environments.labelled import LabelledTable as LabelledTable
 from .environments.registry import parse_environment as parse_environment
 from .environments.switching import Switching as Switching

@@ -23,7 +23,10 @@ class Result:
         self.environment, self.steps, self.runs = plan.environment, plan.steps, plan.runs
 
     def summary(self) -> "pl.DataFrame":
-        """One row a policy: reward a step, total regret with its 95% interval, and share of best choices."""
+        """One row a policy: reward a step, total regret with its 95% interval, and share of best choices.
+
+        Regret and the share are null where the environment does not tell its expected rewards.
+        """
         regret, margin = self.estimate("regret")
         return frame(
             policy=self.labels,
@@ -36,7 +39,7 @@ class Result:
 
     def each_run(self, measure: str = "regret") -> Floats:
         """The summary's measure before averaging: a row for each policy, and a column for each run."""
-        totals = np.array([outcome.totals[:, _column(measure)] for outcome in self._outcomes])
+        totals = np.array([_known(outcome.totals, _column(measure)) for outcome in self._outcomes])
         return totals if measure == "regret" else totals / self._plan.scored
 
     def estimate(self, measure: str) -> tuple[Floats, Floats]:
@@ -48,12 +51,15 @@ class Result:
         """Each policy's expected total reward less the baseline's, which is given by position or label.
 
         `gain_low` to `gain_high` holds 95% of the runs: the range to expect, not the error of the mean.
+        Where expected rewards are unknown, the rewards that were paid are compared.
         """
         position = self.labels.index(baseline) if baseline in self.labels else baseline
         if not isinstance(position, int) or not 0 <= position < len(self.labels):
             raise InputError(f"The baseline {shown(baseline)} is none of {listed(self.labels)}.")
-        regrets = self.each_run()
-        gains = regrets[position] - regrets
+        losses = self.each_run()
+        if np.isnan(losses).any():
+            losses = -self.each_run("reward") * self._plan.scored
+        gains = losses[position] - losses
         low, high = np.quantile(gains, [0.025, 0.975], axis=1)
         return frame(policy=self.labels, gain=gains.mean(axis=1), gain_low=low, gain_high=high)
 
@@ -76,15 +82,22 @@ class Result:
         """A row for each policy: the mean at each of `curve_steps`, and half the width of its 95% band."""
         column = _column(measure)
         mean, square = (
-            np.array([each.curve[:, i] for each in self._outcomes]) / self.runs for i in (column, column + 3)
+            np.array([_known(each.curve, i) for each in self._outcomes]) / self.runs for i in (column, column + 3)
         )
         return mean, self._margin(np.maximum(square - mean**2, 0.0))
 
-    def plot(self, measures: str | Sequence[str] = tuple(MEASURES)) -> "Figure":
-        """The curves, with 95% bands."""
+    def plot(self, measures: str | Sequence[str] | None = None) -> "Figure":
+        """The curves, with 95% bands: by default, all that are known."""
         from polyarm.simulation.plots import draw_curves
 
-        return draw_curves(self, [measures] if isinstance(measures, str) else measures)
+        known = ["reward"] if np.isnan(self.each_run()).any() else list(MEASURES)
+        measures = known if measures is None else [measures] if isinstance(measures, str) else measures
+        if unknown := [measure for measure in measures if measure in MEASURES and measure not in known]:
+            raise InputError(
+                f"{self.environment!r} does not tell its expected rewards, so there is no {listed(unknown)} to plot. "
+                "Plot 'reward'."
+            )
+        return draw_curves(self, measures)
 
     def _margin(self, variance: Floats) -> Floats:
         from scipy.special import stdtrit
@@ -109,6 +122,11 @@ def frame(**columns: Any) -> "pl.DataFrame":
     import polars as pl
 
     return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _known(sums: Floats, column: int) -> Floats:
+    """A world whose means are NaN makes the regret NaN, and then its count of best choices means nothing."""
+    return np.where(np.isnan(sums[:, REGRET]), np.nan, sums[:, column]) if column == OPTIMAL else sums[:, column]
 
 
 def _column(measure: str) -> int:
