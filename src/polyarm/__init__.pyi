@@ -24,6 +24,8 @@ from .environments.synthetic import LinearArms as LinearArms
 from .environments.synthetic import LogisticArms as LogisticArms
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.report import Report as Report
+from .insight.explain import explain as explain
+from .insight.explanation import Explanation as Explanation
 from .models.average import Average as Average
 from .models.beta import Beta as Beta
 from .models.blend import Blend as Blend

@@ -1,0 +1,1 @@
+"""What a contextual bandit has learned."""

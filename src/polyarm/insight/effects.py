@@ -1,0 +1,100 @@
+"""Which way a feature moves each arm's value, in a few words."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.insight.views import View
+
+_RANGES = 8
+# A shape is named only if it accounts for this share of what the feature does.
+_LEAST_FIT = 0.1
+# A value that rises may still fall by this share of its rise.
+_SLACK = 0.1
+# A later view of a feature must fit this much better than an earlier, plainer one.
+_MARGIN = 0.02
+_WAYS = {True: "rises", False: "falls"}
+
+
+def describe(views: list[View], rows: Ints, donors: Ints, changes: Floats) -> NDArray[Any]:
+    """A phrase for each arm. `changes` are what giving `rows` the `donors`' values did, or NaN if unknown."""
+    scattered = not views[0].ordered and (views[0].codes == views[0].size - 1).any()
+    phrases = np.full(
+        changes.shape[1], "differs among many values" if scattered else "depends on other features", object
+    )
+    known = ~np.isnan(changes)
+    alike: dict[bytes, list[int]] = {}
+    for arm, pattern in enumerate(np.packbits(known, axis=0).T):
+        alike.setdefault(pattern.tobytes(), []).append(arm)
+    for arms in map(np.array, alike.values()):
+        pairs, best = known[:, arms[0]], np.full(arms.size, _LEAST_FIT)
+        for view in views:
+            before, after, moved = rows[pairs], donors[pairs], changes[pairs][:, arms]
+            levels, names = _coarse(view)
+            profile, fit = _profile(levels[before], levels[after], len(names), moved)
+            trend = _trend(view, before, after, moved)
+            fit = np.maximum(fit, np.abs(trend))
+            prefix = "" if view is views[0] else f"{view.name.partition('(')[0]}: "
+            for i in np.flatnonzero(fit > best + _MARGIN):
+                words = _WAYS[bool(trend[i] > 0)] if trend[i] else _phrase(profile[:, i], names, view.ordered)
+                phrases[arms[i]], best[i] = prefix + words, fit[i]
+    return phrases
+
+
+def _coarse(view: View) -> tuple[Ints, list[str]]:
+    """Each row's level among few enough to fit, and their names. The last is that of a missing value."""
+    if not view.ordered:
+        return view.codes, [*view.labels, "rarer values", "missing"]
+    present = view.codes[view.codes < view.size]
+    ends = np.arange(view.size - 1)
+    if view.size > _RANGES:
+        ends = np.intersect1d(ends, np.quantile(present, np.arange(1, _RANGES) / _RANGES, method="lower"))
+        ends = np.union1d(ends, [view.size - 2] if ends.size < 2 else ends)
+    middles = (np.append(-1, ends)[:-1] + 1 + ends) // 2
+    names = [*(view.labels[middle] for middle in middles), "the highest"]
+    return np.where(view.codes == view.size, len(names), np.searchsorted(ends, view.codes)), [*names, "missing"]
+
+
+def _trend(view: View, before: Ints, after: Ints, changes: Floats) -> Floats:
+    """Near 1 if the value nearly always moves with the feature, near -1 if against it, and otherwise 0.
+
+    Unlike a profile, this sees through a long tail, and an effect that only some contexts have.
+    """
+    start, end = view.codes[before], view.codes[after]
+    way = np.sign(end - start) * (np.maximum(start, end) < view.size) * view.ordered
+    sizes = np.abs(changes[start != end]).sum(axis=0)
+    agreement = way @ changes / np.where(sizes > 0, sizes, 1)
+    # What happens within one level, such as a day, is not this view's doing.
+    agreement *= sizes >= np.abs(changes).sum(axis=0) / 2
+    return np.where(np.abs(agreement) >= 1 - _SLACK, agreement, 0)
+
+
+def _profile(before: Ints, after: Ints, size: int, changes: Floats) -> tuple[Floats, Floats]:
+    """The value at each level that best accounts for the changes, and the share of them that it does.
+
+    A level that no pair moves to or from is NaN.
+    """
+    moves = np.eye(size)[after] - np.eye(size)[before]
+    profile, _, rank, _ = np.linalg.lstsq(moves, changes)
+    left, whole = np.square(changes - moves @ profile).sum(axis=0), np.square(changes).sum(axis=0)
+    profile[~moves.any(axis=0)] = np.nan
+    # More levels would fit anything a little better, which the degrees of freedom allow for.
+    return profile.astype(float), (whole - left * len(moves) / max(len(moves) - rank, 1)) / np.where(
+        whole > 0, whole, 1
+    )
+
+
+def _phrase(profile: Floats, names: list[str], ordered: bool) -> str:
+    places = np.flatnonzero(~np.isnan(profile[:-1]))
+    values, missing = profile[places], profile[-1]
+    if abs(missing - values.mean()) > np.ptp(values):
+        return "higher when missing" if missing > values.mean() else "lower when missing"
+    highest, lowest = names[places[values.argmax()]], names[places[values.argmin()]]
+    if not ordered:
+        return f"highest for {highest}, lowest for {lowest}"
+    peak, dip = values.max() - max(values[0], values[-1]), min(values[0], values[-1]) - values.min()
+    if max(peak, dip) <= _SLACK * np.ptp(values):
+        return f"{_WAYS[bool(values[-1] > values[0])]} on the whole"
+    return f"peaks near {highest}" if peak > dip else f"dips near {lowest}"

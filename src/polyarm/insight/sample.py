@@ -1,0 +1,155 @@
+"""A seeded sample of the user's contexts, as columns that can be changed and put to the bandit again."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from polyarm.agent.bandit import Bandit
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.tables.contexts import TEXT, TIME, as_row, as_value
+from polyarm.tables.reader import read_table
+
+Swap = tuple[int, Ints, Ints]
+"""A feature's position, some rows, and for each of them the row whose value of that feature it is given."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    columns: pl.DataFrame
+    total: int
+    values: Floats
+    """A row for each context, and a column for each arm."""
+    swapped: Callable[[list[Swap]], Floats]
+    """The values of the changed rows, one swap after another."""
+
+
+def draw_sample(bandit: Bandit, contexts: Any, size: int, random: np.random.Generator) -> Sample:
+    is_table = hasattr(contexts, "columns") or isinstance(contexts, str | PathLike | Mapping)
+    is_table |= hasattr(contexts, "__arrow_c_stream__") and not hasattr(contexts, "to_list")
+    if not is_table:
+        total, rows = _some_rows(bandit, contexts, size, random)
+        return (_of_keys if bandit.policy.keyed else _of_rows)(bandit, rows, total)
+    names = bandit.features or []
+    if names and isinstance(names[0], int):
+        raise InputError(f"{bandit!r} learned from sequences of {len(names)} values. Give an array or a list of them.")
+    table = read_table(contexts, columns=names or None)
+    total, table = len(table), table.take(_chosen(len(table), size, random))
+    if bandit.policy.keyed:
+        return _of_keys(bandit, table.features(table.columns).to_dicts(), total)
+    bandit.values_many(table)  # What it refuses is named by its row in the source.
+    columns = [
+        # In a file, only the bandit can tell that 7 is a category.
+        table.text(name, missing=True)
+        if table.notation and _is_category(bandit, name)
+        else table.features([name]).to_series()
+        for name in names
+    ]
+    return _of_frame(pl.DataFrame(dict(zip(names, columns, strict=True))), total, bandit.values_many)
+
+
+def _chosen(total: int, size: int, random: np.random.Generator) -> Ints:
+    if total < 2:
+        raise InputError(f"Expected two contexts or more, to compare them, but got {total}.")
+    return random.choice(total, min(size, total), replace=False)
+
+
+def _is_category(bandit: Bandit, name: str) -> bool:
+    with contextlib.suppress(InputError):
+        return bool(bandit.values({name: ""}))
+    return False
+
+
+def _some_rows(bandit: Bandit, contexts: Any, size: int, random: np.random.Generator) -> tuple[int, list[Any]]:
+    if not isinstance(contexts, Iterable) or getattr(contexts, "ndim", 1) == 0:
+        raise InputError(f"Expected a table, a 2-D array or a list of contexts, but got {shown(contexts)}.")
+    if hasattr(contexts, "to_list"):
+        contexts = contexts.to_list()
+    elif not isinstance(contexts, Sequence | np.ndarray):
+        contexts = np.asarray(contexts) if hasattr(contexts, "__array__") else list(contexts)
+    chosen = _chosen(len(contexts), size, random).tolist()
+    for row in sorted(chosen):
+        try:
+            bandit.values(contexts[row])
+        except InputError as error:
+            raise InputError(f"The contexts, row {row}: {error}") from None
+    return len(contexts), [contexts[row] for row in chosen]
+
+
+def _of_rows(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
+    rows: list[Any] = [dict(enumerate(row)) if isinstance(row, list) else row for row in map(as_row, contexts)]
+    known = bandit.features or []
+    if not any(as_value(name, row.get(name)) for row in rows for name in known):
+        raise InputError(f"The contexts have none of the features that the bandit learned from: {listed(known)}.")
+    named = isinstance(known[0], str)
+    names = known if named else range(max(map(len, rows)))
+    frame = pl.DataFrame([_column(name, [row.get(name) for row in rows]) for name in names])
+    if named:
+        return _of_frame(frame, total, bandit.values_many)
+    plain = all(column.dtype in (pl.Float64, pl.Boolean) and not column.has_nulls() for column in frame)
+    return _of_frame(frame, total, lambda some: bandit.values_many(some.to_numpy() if plain else some.rows()))
+
+
+def _column(name: Any, cells: list[Any]) -> pl.Series:
+    label = name if isinstance(name, str) else f"x{name}"
+    values = [as_value(name, cell) for cell in cells]
+    kinds = {value[0] for value in values if value}
+    if TEXT in kinds:
+        return pl.Series(label, [value and str(cell) for value, cell in zip(values, cells, strict=True)], pl.String)
+    numbers = pl.Series(label, [value and value[1] for value in values], pl.Float64)
+    if TIME in kinds:
+        return (numbers * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    truths = sum(isinstance(cell, bool | np.bool_) for cell in cells)
+    return numbers.cast(pl.Boolean) if truths and truths == numbers.count() else numbers
+
+
+def _of_frame(frame: pl.DataFrame, total: int, values: Callable[[pl.DataFrame], Floats]) -> Sample:
+    def swapped(swaps: list[Swap]) -> Floats:
+        parts = [frame[rows].replace_column(at, frame.to_series(at)[donors]) for at, rows, donors in swaps]
+        return values(pl.concat(parts))
+
+    return Sample(frame, total, values(frame), swapped)
+
+
+def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
+    """`PerContext` knows nothing between its contexts, so a changed one counts only if it is among those given."""
+    contexts = [each.tolist() if isinstance(each, np.ndarray | np.generic) else each for each in contexts]
+    values = bandit.values_many(contexts)
+    unseen = bandit.values_many([{"\0": "a context that was never seen"}])
+    if (np.nan_to_num(values, nan=np.inf) == np.nan_to_num(unseen, nan=np.inf)).all():
+        raise InputError(
+            f"{bandit!r} has learned nothing about these contexts, such as {shown(contexts[0])}. "
+            "Give them in the form that it learned from, with no other columns."
+        )
+    parts = [_parts(context) for context in contexts]
+    names = list(dict.fromkeys(name for each in parts for name in each))
+    if not names:
+        raise InputError(f"The contexts have no values to compare: the first is {shown(contexts[0])}.")
+    rows = [tuple(each.get(name) for name in names) for each in parts]
+    places = {row: place for place, row in enumerate(rows)}
+    padded = np.vstack([values, np.full(values.shape[1], np.nan)])
+
+    def swapped(swaps: list[Swap]) -> Floats:
+        changed = (
+            (*rows[row][:at], rows[donor][at], *rows[row][at + 1 :])
+            for at, some, donors in swaps
+            for row, donor in zip(some, donors, strict=True)
+        )
+        return padded[[places.get(row, -1) for row in changed]]
+
+    frame = pl.DataFrame([_column(name, [row[at] for row in rows]) for at, name in enumerate(names)])
+    return Sample(frame, total, values, swapped)
+
+
+def _parts(context: Any) -> dict[str, Any]:
+    if isinstance(context, Mapping):
+        return {str(name): value for name, value in context.items()}
+    if isinstance(context, list | tuple):
+        names = getattr(context, "_fields", [f"x{place}" for place in range(len(context))])
+        return dict(zip(names, context, strict=True))
+    return {"context": context}

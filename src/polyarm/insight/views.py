@@ -1,0 +1,112 @@
+"""Ways to sort a feature's values into levels that have names: ranges, categories, and the parts of a date."""
+
+import datetime
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from polyarm.core.arrays import Floats, Ints
+
+MOST_CUTS, MOST_CATEGORIES = 128, 60
+_WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class View:
+    """`codes` gives each row's level, and `size` is the level of a missing value.
+
+    In an `ordered` view, level i holds the values up to `labels[i]`, and one more level those above the last.
+    Otherwise level i is the category `labels[i]`, and the one more holds the categories too rare to be named.
+    """
+
+    name: str
+    codes: Ints
+    labels: list[str]
+    ordered: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.labels) + 1
+
+
+def views_of(column: pl.Series) -> list[View]:
+    """The feature as it is, and then any parts of it."""
+    # Polars takes the names * and ^...$ as patterns.
+    name, column = quoted(column.name), column.alias("feature")
+    if column.dtype in (pl.Date, pl.Datetime):
+        return _of_times(name, column.dt.epoch("s"))
+    if column.dtype in (pl.Time, pl.Duration):
+        return [_of_numbers(name, column.cast(pl.Duration("us")).dt.total_microseconds() / 1e6, "{:.12g} s".format)]
+    if column.dtype.is_numeric():
+        return [_of_numbers(name, column)]
+    text = column.cast(pl.String)
+    counts = text.drop_nulls().alias("level").value_counts().sort(["count", "level"], descending=[True, False])
+    return [_of_categories(name, text, counts["level"][:MOST_CATEGORIES].to_list())]
+
+
+def quoted(text: str) -> str:
+    """The text as it is, unless it could be read as part of the condition around it.
+
+    >>> print(quoted("New York"), quoted("black and white"))
+    New York 'black and white'
+    """
+    return repr(text) if re.search(r"^\s|\s$|^$|[,()=≠>≤'\"]| (and|or) ", text) or not text.isprintable() else text
+
+
+def _of_categories(name: str, text: pl.Series, levels: list[str]) -> View:
+    places: dict[str | None, int] = {None: len(levels) + 1} | {level: place for place, level in enumerate(levels)}
+    return View(name, np.array([places.get(cell, len(levels)) for cell in text]), list(map(quoted, levels)), False)
+
+
+def _of_numbers(name: str, column: pl.Series, spell: Callable[[float], str] = "{:.15g}".format) -> View:
+    values = column.cast(pl.Float64).to_numpy()
+    cuts = _cuts(values[~np.isnan(values)])
+    codes = np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values))
+    return View(name, codes, list(map(spell, cuts)), True)
+
+
+def _cuts(values: Floats) -> list[float]:
+    marks = np.unique(values)
+    if marks.size > MOST_CUTS:
+        marks = np.unique(np.quantile(values, np.linspace(0, 1, MOST_CUTS), method="lower"))
+    elif all(float(f"{mark:.6g}") == mark for mark in marks):
+        return list(marks[:-1].tolist())
+    return list(map(_roundest, marks[:-1].tolist(), marks[1:].tolist()))
+
+
+def _roundest(low: float, high: float) -> float:
+    """The number with the fewest digits from `low` up to, but not including, `high`.
+
+    >>> _roundest(41, 42), _roundest(0.4983, 0.5121), _roundest(-3.3, 12)
+    (41.0, 0.5, 0.0)
+    """
+    if low <= 0 < high:
+        return 0.0
+    first = -math.floor(math.log10(max(abs(low), abs(high))))
+    for digits in range(first, first + 15):
+        for near in round(low, digits), round(low / 2 + high / 2, digits):
+            if low <= near < high:
+                return float(near)
+    return low
+
+
+def _of_times(name: str, seconds: pl.Series) -> list[View]:
+    days = seconds // _DAY
+    unit, form = (_DAY, "%Y-%m-%d") if days.n_unique() > 7 or (seconds % _DAY == 0).all() else (60, "%Y-%m-%d %H:%M")
+
+    def spell(units: float) -> str:
+        return f"{datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=units * unit):{form}}"
+
+    # 1970 began on a Thursday.
+    weekdays = ((days + 3) % 7).replace_strict(dict(enumerate(_WEEKDAYS)), default=None, return_dtype=pl.String)
+    return [
+        _of_numbers(name, seconds // unit, spell),
+        _of_numbers(f"hour({name})", seconds % _DAY // 3600),
+        _of_categories(f"weekday({name})", weekdays, _WEEKDAYS),
+        _of_numbers(f"month({name})", days.cast(pl.Date).dt.month()),
+    ]
