@@ -1,0 +1,84 @@
+"""Batches, probabilities, slates and files."""
+
+import pickle
+
+import numpy as np
+from mabwiser.mab import MAB
+
+import polyarm as pa
+from benchmarks.speed import peers
+from benchmarks.speed.timing import compare, heading, repeated
+
+ROWS = 100_000
+
+
+def fitted(name: str, arms: int, features: int, rows: int, target: float | None = None) -> tuple[pa.Bandit, MAB]:
+    """Both libraries fitted to one log. With a target, the fitting is timed."""
+    rng = np.random.default_rng(0)
+    log = rng.integers(arms, size=rows), rng.integers(2, size=rows).astype(float)
+    contexts = rng.normal(size=(rows, features)) if features else None
+
+    def ours() -> pa.Bandit:
+        bandit = pa.Bandit(arms, peers.OURS[name], seed=0)
+        bandit.update_many(*log, contexts)
+        bandit.choose(None if contexts is None else contexts[0])  # So that no work is left for later.
+        return bandit
+
+    def theirs() -> MAB:
+        bandit = MAB(list(range(arms)), peers.MABWISER[name])
+        bandit.fit(*log, contexts)
+        return bandit
+
+    if target:
+        label = f"Fit {name}, {rows:,} rows" + (f" of {features}" if features else "")
+        compare(label, repeated(ours), {"MABWiser": repeated(theirs)}, target)
+    return ours(), theirs()
+
+
+def linear(features: int, rows: int, fit_target: float, score_target: float) -> None:
+    ours, theirs = fitted("LinUCB", 10, features, rows, fit_target)
+    contexts = np.random.default_rng(1).normal(size=(rows, features))
+    others = {"MABWiser": repeated(lambda: theirs.predict(contexts))}
+    compare(
+        f"Score LinUCB, {rows:,} rows of {features}", repeated(lambda: ours.choose_many(contexts)), others, score_target
+    )
+
+
+def headline() -> None:
+    heading("Batches, 10 arms")
+    for features in 10, 50:
+        linear(features, ROWS, 1.5, 3)
+
+
+def questions(name: str, arms: int, features: int) -> None:
+    """MABWiser's nearest things: a value for each arm, those values sorted, and a pickle."""
+    ours, theirs = fitted(name, arms, features, 20 * arms)
+    x = np.ones(features) if features else None
+    row, size = None if x is None else x[None], f"{name}, {arms:,} arms"
+
+    def their_slate() -> list[int]:
+        values = theirs.predict_expectations(row)
+        return sorted(values, key=values.get)[-5:]
+
+    pairs = {
+        "Probabilities": (lambda: ours.probabilities(x), lambda: theirs.predict_expectations(row)),
+        "A slate of 5": (lambda: ours.rank(x, 5), their_slate),
+        "Save and load": (lambda: pa.Bandit.from_bytes(ours.to_bytes()), lambda: pickle.loads(pickle.dumps(theirs))),
+    }
+    for label, (own, other) in pairs.items():
+        compare(f"{label}: {size}", repeated(own), {"MABWiser": repeated(other)})
+
+
+def the_rest() -> None:
+    heading("Batches and other calls")
+    linear(200, 30_000, 1, 1)
+    linear(23, 1000, 1, 1)
+    for name in "ε-greedy", "Beta Thompson":
+        fitted(name, 10, 0, ROWS, 1)
+    for name, arms, features in (
+        ("softmax", 10, 0),
+        ("Beta Thompson", 10, 0),
+        ("Beta Thompson", 1000, 0),
+        ("LinUCB", 10, 20),
+    ):
+        questions(name, arms, features)

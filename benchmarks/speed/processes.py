@@ -1,0 +1,55 @@
+"""What takes a process of its own to measure: start-up, the command, and memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+_COMMAND = ["-m", "polyarm"]
+_COUNTS = str(Path(__file__).parents[2] / "examples/headlines.csv")
+_FIRST_USES = {
+    "`simulate`, three textbook rules": "pa.simulate(['EpsilonGreedy', 'UCB(2)', 'Gradient'], pa.GaussianArms(10))",
+    "`simulate`, `Auto()`": "pa.simulate(pa.Auto(), pa.GaussianArms(10))",
+    "`choose` and `update`, `Auto()`": "b = pa.Bandit(3); b.update(b.choose(), 1)",
+    "`simulate`, `Auto()` with a context": "pa.simulate(pa.Auto(), pa.LinearArms(3, 3), 100, 2)",
+    "`choose`, `Auto()` with a context": "pa.Bandit(3).choose([1.0])",
+    "`choose` and `update`, the same": "b = pa.Bandit(3); b.update(b.choose([1.0]), 1, [1.0])",
+}
+_MEMORY = """
+import resource, polyarm as pa
+def peak():
+    pa.simulate(pa.EpsilonGreedy(), pa.GaussianArms(10), steps, runs).curves()
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+steps, runs = 10, 10
+start = peak()
+for steps, runs in (100_000, 2000), (1_000_000, 2000):
+    print(f"| {runs:,} runs of {steps:,} steps | {peak() - start:.0f} MB |")
+"""
+
+
+def _seconds(arguments: list[str], cache: str) -> float:
+    started = time.perf_counter()
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    subprocess.run([sys.executable, *arguments], env=environment, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def _first_and_later(label: str, arguments: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        first, *later = (_seconds(arguments, cache) for _ in range(3))
+    print(f"| {label} | {first:.2f} s | {min(later):.2f} s |", flush=True)
+
+
+def headline() -> None:
+    print("\n| A whole process | First ever | Later |\n|---|--:|--:|")
+    for label, program in _FIRST_USES.items():
+        _first_and_later(label, ["-c", f"import polyarm as pa; {program}"])
+    _first_and_later("`polyarm --help`", [*_COMMAND, "--help"])
+    _first_and_later("`polyarm allocate`", [*_COMMAND, "allocate", _COUNTS])
+    _first_and_later("`polyarm simulate --counts`", [*_COMMAND, "simulate", "--counts", _COUNTS])
+    with tempfile.TemporaryDirectory() as out:
+        _first_and_later("`polyarm book`", [*_COMMAND, "book", "--out", out])
+    print("\n| Simulation | Memory above start-up |\n|---|--:|", flush=True)
+    subprocess.run([sys.executable, "-c", _MEMORY], check=True)
