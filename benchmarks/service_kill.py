@@ -80,13 +80,19 @@ def trial(store, replicas, kills, postgres=None):
         stack.callback(stop.set)
         for visitor in visitors:
             visitor.start()
+
+        def answered():
+            return sum(len(visitor.decisions) for visitor in visitors)
+
         for kill in range(kills):
             victim = servers[kill % replicas]
             with connect(victim.address) as client:
-                # It is killed while it serves, not while it starts.
                 for name in NAMES:
                     client.experiment(name)
-            time.sleep(luck.uniform(0.1, 0.5))
+            # It is killed while it serves, not while it starts, however slow the machine.
+            target = answered() + luck.randint(50, 400)
+            while answered() < target and all(visitor.is_alive() for visitor in visitors):
+                time.sleep(0.01)
             if postgres and kill == kills // 2:
                 postgres.crash()
                 postgres.start()

@@ -3,7 +3,8 @@
 python -m benchmarks.service_rate [--quick] [--logged 10000000]
 
 Each case has 64 connections on loopback, one decision a request, and alternates with the empty endpoint.
-Waits are short, so that the rate includes settling and learning every decision.
+The restart is timed to the first decision, from a process that has done its imports. Waits are short,
+so that the rate includes settling and learning every decision.
 """
 
 import argparse

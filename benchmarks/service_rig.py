@@ -11,7 +11,7 @@ from pathlib import Path
 
 # Servers are forked from a process that has imported everything, so that a restart takes no time.
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["polyarm.service.web.server"])
+FORKS.set_forkserver_preload(["benchmarks.service_preload"])
 
 
 def postgres_programs():

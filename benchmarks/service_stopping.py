@@ -27,6 +27,7 @@ def run(rates, seed):
     """The first winner and its decision count, by the verdict and by the usual rule."""
     random, bandit, evidence = np.random.default_rng(seed), pa.Bandit(2, seed=seed), Evidence(explore=EXPLORE)
     evidence.add_arms(2)
+    bandit.in_order = True
     usual = (-1, DECISIONS)
     for made in range(BATCH, DECISIONS + 1, BATCH):
         arms, propensities, weights = map(

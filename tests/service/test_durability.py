@@ -104,6 +104,18 @@ def test_replicas_agree_with_a_replay_through_every_kind_of_change(database, rea
         assert report.compared == truth.tally.evidence.contest_count == 400
 
 
+def test_replicas_agree_with_a_replay_after_the_rewards_flip(file, reach, feed):
+    one = reach(file).create("e", ["a", "b"])
+    idle = reach(file).experiment("e")
+    feed(one, {"a": 0.9, "b": 0.1}, rounds=20)
+    feed(one, {"a": 0.1, "b": 0.9}, rounds=10)
+    assert one.report().settled == 3000
+    with closing(Local(file)) as local:
+        truth = replay(local.ledger.reader, read_head(local.ledger.reader, "e")).learner.bandit.values()
+    assert one.bandit().values() == idle.bandit().values() == truth
+    assert truth == pytest.approx({"a": 0.1, "b": 0.9}, abs=0.25)
+
+
 def test_replicas_given_the_same_new_ids_and_units_agree(database, reach):
     reach(database).create("e", 50)
     replicas = [reach(database).experiment("e") for _ in range(2)]

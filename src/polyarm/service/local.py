@@ -83,7 +83,10 @@ class Local:
 
     def bandit(self, name: str) -> bytes:
         with self.ledger.holding(name) as (_, state):
-            return state.learner.bandit.to_bytes()
+            bandit = state.learner.copy()
+        # Its next owner's rewards may come in any order.
+        bandit.in_order = False
+        return bandit.to_bytes()
 
     def delete(self, name: str) -> None:
         """The name goes at once. The rows follow in short transactions, which a later call can finish."""

@@ -44,6 +44,10 @@ class Learner:
     refusal: str = ""
     _understudy: Bandit | None = field(default=None, repr=False)
 
+    def __post_init__(self) -> None:
+        # Learning then depends on the log alone, not on which decisions this replica happened to make.
+        self.bandit.in_order = True
+
     @cached_property
     def reward_range(self) -> tuple[float, float]:
         return self.bandit.reward_range
