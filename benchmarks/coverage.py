@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="only the settings whose name holds this")
     arguments = parser.parse_args()
     repeats = 40 if arguments.quick else arguments.repeats
-    compared = max(repeats // 5, min(repeats, 20))
+    compared = max(repeats // 8, min(repeats, 20))
 
     print(f"Coverage of 95% intervals in {repeats} logs, two candidates each; error over the default's in {compared}")
     print(f"{'setting':28}{'value':>8}{'lift':>8}" + "".join(f"{name:>8}" for name in PLAIN))

@@ -7,7 +7,9 @@ from polyarm.evaluation.tally import MOST_GROUPS
 from polyarm.evaluation.verdicts import judge
 
 
-def estimated(estimator, arm, reward, propensity, probabilities, predictions=None, unit=None, adaptive=False):
+def estimated(
+    estimator, arm, reward, propensity, probabilities, predictions=None, unit=None, adaptive=False, learned=True
+):
     arm, reward = np.asarray(arm), np.asarray(reward, float)
     probabilities = np.asarray(probabilities, float)
     group = groups_of(len(arm), unit)
@@ -15,7 +17,7 @@ def estimated(estimator, arm, reward, propensity, probabilities, predictions=Non
     tally = baseline.tally(estimator)
     probabilities = np.broadcast_to(probabilities, (len(arm), probabilities.shape[-1]))
     tally.add_choices(group, arm, reward, np.broadcast_to(propensity, len(arm)), probabilities, predictions)
-    return estimate(tally, baseline, estimator), baseline
+    return estimate(tally, baseline, estimator, learned), baseline
 
 
 WORKED = ([0, 1, 0, 1], [1, 0, 0, 1], [0.5, 0.5, 0.25, 0.75], [1, 0])
@@ -35,6 +37,9 @@ def test_the_model_based_estimators_worked_by_hand():
     assert estimated("dm", *WORKED, predictions)[0].value.value == pytest.approx(0.3)
     # 0.3 + (2 × 0.5 + 4 × −0.2) / 6
     assert estimated("dr", *WORKED, predictions)[0].value.value == pytest.approx(0.3 + 0.2 / 6)
+    # For a fixed candidate the correction, 0.2 with variance 1 + 0.64, is damped.
+    damped = estimated("dr", *WORKED, predictions, learned=False)[0].value.value
+    assert damped == pytest.approx(0.3 + 0.2 * (0.04 + 1.64) / (0.04 + 2 * 1.64) / 6)
 
 
 def test_a_long_ordinary_log_gets_the_textbook_interval():

@@ -150,6 +150,19 @@ def test_a_table_of_probabilities_may_cover_an_experiments_unsettled_rows(experi
     assert report.summary()["value"][1] == pytest.approx(0.6, abs=0.03)
 
 
+def test_a_live_experiments_log_goes_straight_in(tmp_path):
+    random = np.random.default_rng(0)
+    with pa.connect(str(tmp_path / "shop.db")) as store:
+        live = store.create("page", arms=["a", "b"], policy=pa.Uniform())
+        for step in range(400):
+            decision = live.decide(arms=["a", "b"] if step % 2 else None, unit=f"u{step}" if step % 3 else None)
+            if step < 390:
+                live.reward(decision.id, float(random.random() < (0.9 if decision.arm == "a" else 0.1)))
+        report = pa.evaluate(live.log(), seed=0)
+    assert report.summary()["effective_rows"][0] == 390
+    assert report.best.greedy().choose() == "a"
+
+
 def test_an_experiment_with_nothing_settled_says_so(experiment):
     with pytest.raises(pa.InputError, match="no settled decision"):
         pa.evaluate(experiment[6000:])

@@ -5,9 +5,9 @@ With weights w, rewards r, the model's prediction q for the logged arm and d for
     ips     Σwr / n
     snips   Σwr / Σw, and so replay, whose weights come from a learner that runs along the log
     dm      Σd / n
-    dr      Σd / n + Σw(r − q) / Σw, with the heaviest weights capped in the upper sum
+    dr      Σd / n + Σw(r − q) / Σw, with the upper sum shrunk as in shrinkage.py
 
-A cap, or the direct method, has a bias that no variance shows. So both take the interval of the uncapped doubly
+Shrinkage, or the direct method, has a bias that no variance shows. So both take the interval of the plain doubly
 robust estimate, stretched if need be to hold their own value.
 """
 
@@ -119,7 +119,7 @@ def groups_of(rows: int, unit: Codes | None = None) -> Ints:
     return (np.arange(rows) if unit is None else unit.astype(np.int64)) % MOST_GROUPS
 
 
-def estimate(tally: Tally, baseline: Baseline, estimator: str) -> Estimate:
+def estimate(tally: Tally, baseline: Baseline, estimator: str, learned: bool = False) -> Estimate:
     """Apply an estimator. The tally holds a model's predictions for "dr" and "dm", and none for the others."""
     lowest, highest = baseline.range
     rows, weight = max(float(tally.rows.sum()), 1.0), float(tally.weight.sum())
@@ -137,7 +137,8 @@ def estimate(tally: Tally, baseline: Baseline, estimator: str) -> Estimate:
     if estimator == "dm":
         value = direct
     elif estimator == "dr":
-        shrunk, cap = shrunk_correction(tally)
+        # A model flatters a policy that was learned from the same rows, so it earns no extra trust there.
+        shrunk, cap = shrunk_correction(tally, damped=not learned)
         value = direct + shrunk / divisor
     if estimator != "ips":
         # With no matching row and no model, the logged mean stands in; the interval is then the whole range.

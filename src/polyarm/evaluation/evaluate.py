@@ -110,7 +110,7 @@ def evaluate(
         objection = findings.objection
         if isinstance(candidate, BanditCandidate) and candidate.contextual and findings.leaks:
             objection = objection or f"It was shown {listed(findings.leaks)}, which gives away the reward."
-        found = estimate(tallies[candidate], baseline, estimator)
+        found = estimate(tallies[candidate], baseline, estimator, candidate.learns)
         outcomes.append(Outcome(name, found, judge(found, baseline, len(candidates), objection), candidate.ship))
     title = f"{clean.name}: {len(clean):,} decisions among {clean.shown:,} arms; {ESTIMATORS[estimator]}"
     return Report(title, clean.reward_name, baseline, outcomes, notes + outcome_notes(clean, outcomes))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ img { max-width: 100% } small, .quiet { color: #4b5563 } p, li, td:first-child {
 .answer { font-size: 1.15rem; background: #f1f5f9; border-left: 4px solid #0072b2; padding: .75rem 1rem }
 .scroll { overflow-x: auto } table { border-collapse: collapse; width: 100%; font-size: .92rem }
 th, td { padding: .35rem .6rem; border-bottom: 1px solid #e5e7eb; text-align: left; vertical-align: top }
-td:first-child { min-width: 11rem }
+td:first-child { min-width: 14rem }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 .better { color: #0072b2; font-weight: 600 } .worse { color: #b34700; font-weight: 600 }
 .cannot { white-space: nowrap }
@@ -35,10 +36,14 @@ def render(report: "Report") -> str:
     report.plot().savefig(picture, format="png", dpi=160)
     source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
     results = report.ranking().to_dicts()
+    # Two or three figures of the logged policy's interval, which is about the narrowest.
+    decimals = max(0, 2 - math.floor(math.log10(results[0]["high"] - results[0]["low"] or 1)))
     details = {row["policy"]: row for row in report.diagnostics().to_dicts()}
     notes = "".join(f"<li>{escape(note)}</li>" for note in report.notes)
     result_table = _table(
-        ["Policy", "Verdict"], ["Value", "95% interval", "Lift", "95% interval"], [_result(row) for row in results]
+        ["Policy", "Verdict"],
+        ["Value", "95% interval", "Lift", "95% interval"],
+        [_result(row, decimals) for row in results],
     )
     detail_table = _table(
         ["Policy", "Why the log cannot tell"],
@@ -87,17 +92,14 @@ def _numbers(*cells: str) -> str:
     return "".join(f'<td class="number">{cell}</td>' for cell in cells)
 
 
-def _figure(number: float, sign: str = "") -> str:
-    return f"{number:{sign},.0f}" if abs(number) >= 1000 else f"{number:{sign}#.4g}"
-
-
-def _result(row: dict[str, Any]) -> str:
+def _result(row: dict[str, Any], decimals: int) -> str:
     name = f"<td>{escape(row['policy'])}</td>"
-    value = _numbers(_figure(row["value"]), f"{_figure(row['low'])} to {_figure(row['high'])}")
+    value, low, high = (f"{row[column]:z,.{decimals}f}" for column in ("value", "low", "high"))
+    values = _numbers(value, f"{low} to {high}")
     if row["verdict"] is None:
-        return f"{name}<td></td>{value}{_numbers('', '')}"
-    lift, low, high = (_figure(row[column], "+") for column in ("lift", "lift_low", "lift_high"))
-    return f'{name}<td class="{row["verdict"]}">{row["verdict"]}</td>{value}{_numbers(lift, f"{low} to {high}")}'
+        return f"{name}<td></td>{values}{_numbers('', '')}"
+    lift, low, high = (f"{row[column]:+z,.{decimals}f}" for column in ("lift", "lift_low", "lift_high"))
+    return f'{name}<td class="{row["verdict"]}">{row["verdict"]}</td>{values}{_numbers(lift, f"{low} to {high}")}'
 
 
 def _detail(row: dict[str, Any]) -> str:

@@ -56,6 +56,7 @@ class Replay(State):
                 if self.rng.uniform() * propensities[row] < self.bar:
                     self.learner.chosen(x, arms[row])
                     self.learner.update(x, arms[row], rewards[row], chance)
+                    self.learner.review(x)
                     self.steps += 1
 
 

@@ -9,8 +9,8 @@ from polyarm.evaluation.log import Codes
 #: Rows, or whole units, are dealt into at most this many groups. Groups are independent of one another, so
 #: their sums carry all that an interval needs, however long the log is.
 MOST_GROUPS = 8192
-#: The caps that shrinkage may put on the weights: 1, 2, 4, ...
-CAPS = 2.0 ** np.arange(40)
+#: The caps that shrinkage may put on the weights: 2, 4, 8, ...
+CAPS = 2.0 ** np.arange(1, 40)
 
 
 class Tally:
@@ -33,8 +33,10 @@ class Tally:
         self.residuals = Moments(usual_residual)
         #: The candidate's probability on arms that the log never shows, summed over rows.
         self.unseen = 0.0
-        #: By the first cap that a weight w is under, the sums of 1, e, we, e², we² and w²e², for residuals e.
-        self.by_cap = np.zeros((6, len(CAPS)))
+        self.matched = 0
+        self.correction_squares = 0.0
+        #: By the last cap that a weight w reaches, the sums of 1, w, e, we, e², we² and w²e², for residuals e.
+        self.by_cap = np.zeros((7, len(CAPS)))
 
     def add(self, group: Ints, weight: Floats, residual: Floats, direct: Floats | None = None) -> None:
         """Take in some rows."""
@@ -56,10 +58,16 @@ class Tally:
         self.weight_cubes += float((weight * weight) @ weight)
         self.largest_weight = float(weight.max(initial=self.largest_weight))
         if direct is not None:
-            cap = np.clip(np.frexp(weight)[1], 0, len(CAPS) - 1).astype(np.int64)
-            terms = (None, residual, correction, residual**2, correction * residual, correction**2)
-            for sums, term in zip(self.by_cap, terms, strict=True):
-                sums += np.bincount(cap, term, len(CAPS))
+            self.matched += len(weight)
+            self.correction_squares += float(correction @ correction)
+            heavy = np.flatnonzero(weight >= CAPS[0])
+            self._add_heavy(weight[heavy], residual[heavy], correction[heavy])
+
+    def _add_heavy(self, weight: Floats, residual: Floats, correction: Floats) -> None:
+        cap = np.minimum(np.frexp(weight / CAPS[0])[1] - 1, len(CAPS) - 1).astype(np.int64)
+        terms = (None, weight, residual, correction, residual**2, correction * residual, correction**2)
+        for sums, term in zip(self.by_cap, terms, strict=True):
+            sums += np.bincount(cap, term, len(CAPS))
 
     def add_choices(
         self,
@@ -98,6 +106,8 @@ class Tally:
         self.largest_weight = max(self.largest_weight, other.largest_weight)
         self.residuals.sums += other.residuals.sums
         self.unseen += other.unseen
+        self.matched += other.matched
+        self.correction_squares += other.correction_squares
         self.by_cap += other.by_cap
 
     @property
