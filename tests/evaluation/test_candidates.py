@@ -131,8 +131,21 @@ def test_a_candidate_chooses_among_each_rows_eligible_arms(estimator, policy):
 
 
 def test_a_costly_learner_is_fitted_and_judged_on_a_sample(shop, monkeypatch):
-    monkeypatch.setattr("polyarm.evaluation.policy_candidate.is_costly", lambda policy: True)
     monkeypatch.setattr(scoring, "COSTLY_JUDGED", 3000)
-    summary = pa.evaluate(shop(30_000), pa.Greedy(pa.Linear()), context=CONTEXT, seed=0).summary()
+    monkeypatch.setattr(scoring, "COSTLY_FITTED", 3000)
+    summary = pa.evaluate(shop(30_000), [pa.Auto(), pa.Greedy(pa.Linear())], context=CONTEXT, seed=0).summary()
+    assert summary["effective_rows"][2] == pytest.approx(30_000 * 2 / 3 / 3, rel=0.1)
     assert summary["effective_rows"][1] == pytest.approx(3000 * 2 / 3 / 3, rel=0.1)
     assert summary["low"][1] < 0.6 < summary["high"][1]
+
+
+def test_a_users_own_estimator_can_be_a_fitted_candidate_and_the_reward_model(shop):
+    from sklearn.tree import DecisionTreeRegressor
+
+    class Stump(DecisionTreeRegressor):
+        pass
+
+    model, earlier = pa.Regressor(Stump(max_depth=1)), shop(600, seed=1)
+    bandit = pa.Bandit(["a", "b", "c"], pa.Greedy(model))
+    bandit.update_many(earlier["arm"], earlier["reward"], earlier.select("device"))
+    assert value(shop(600), bandit, context="device", model=model) == pytest.approx(0.6, abs=0.08)

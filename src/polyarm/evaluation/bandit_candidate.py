@@ -1,5 +1,7 @@
 """A fitted bandit as a candidate: it is judged as it stands, exploration and all."""
 
+import contextlib
+
 import numpy as np
 import polars as pl
 
@@ -16,8 +18,11 @@ PROBED_ROWS = 1000
 
 class BanditCandidate(Candidate):
     def __init__(self, bandit: Bandit, log: Log, seed: int) -> None:
-        # A copy, so that a bandit still at work cannot change while it is judged.
-        self._bandit = Bandit.from_bytes(bandit.to_bytes())
+        self._bandit = bandit
+        # A copy, so that a bandit still at work cannot change while it is judged. One over a user's own
+        # estimator cannot be copied.
+        with contextlib.suppress(InputError):
+            self._bandit = Bandit.from_bytes(bandit.to_bytes())
         self._seed, self._columns, self._form = seed, columns_of(bandit, log), _form(self._bandit, log)
         self.contextual = self._form is not None
         self.costly = self.contextual and is_costly(bandit.policy)

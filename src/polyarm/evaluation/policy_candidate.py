@@ -15,6 +15,8 @@ from polyarm.core.spec import Spec
 from polyarm.evaluation.candidates import Candidate, Chooser
 from polyarm.evaluation.choices import Choices, as_table, columns_of
 from polyarm.evaluation.log import Log, arm_text, thinned
+from polyarm.models.linear import Linear
+from polyarm.models.logistic import Logistic
 from polyarm.policies.wrapper import Wrapper
 from polyarm.rules.always import Always
 from polyarm.rules.rule import Policy
@@ -72,7 +74,8 @@ def is_fixed(policy: Policy) -> bool:
 
 def is_costly(policy: Policy) -> bool:
     """Whether, given a context, it runs on a model that is not linear."""
-    return not policy.keyed and not policy.resolve(Problem((0, 1), features=1)).estimator.linear
+    model = policy.resolve(Problem((0, 1), features=1)).estimator
+    return not policy.keyed and not isinstance(model, Linear | Logistic)
 
 
 def check_rewards(who: object, allowed: tuple[float, float], log: Log) -> None:
