@@ -26,7 +26,10 @@ class Alarm(State):
     An arm's rewards between two reviews count as one batch, so their order does not matter.
     """
 
-    def __init__(self, arms: int) -> None:
+    def __init__(self, arms: int, rises: bool = True) -> None:
+        self._first_shift = 0 if rises else _SHIFTS.size // 2
+        # Below u = -1 the bet pays again, so that a large rise would count as a fall.
+        self._floor = -math.inf if rises else -1.0
         self.scale = RewardScale(arms)
         self.evidence = np.ones((arms, _SHIFTS.size))
         # Each arm's count and mean at the last review.
@@ -38,6 +41,9 @@ class Alarm(State):
     def update(self, arm: int, value: float) -> None:
         self.scale.update(arm, value)
         self.unreviewed, self.last_arm = self.unreviewed + 1, arm
+
+    def watch(self, arm: int, reward: float, expected: float) -> None:
+        self.update(arm, reward - expected)
 
     def review(self) -> bool:
         """Weigh the values since the last review. True if the world has changed."""
@@ -58,8 +64,8 @@ class Alarm(State):
         size, most = before * (now - before) / now, 0.0
         surprise = moved * before / math.sqrt(self.scale.arm_variance(arm))
         evidence = self.evidence[arm]
-        for i in range(_SHIFTS.size):
-            u = _SHIFTS[i] * surprise
+        for i in range(self._first_shift, _SHIFTS.size):
+            u = greater(_SHIFTS[i] * surprise, self._floor)
             factor = (1.0 + u + 0.5 * u * u) / (1.0 + 0.5 * _SHIFTS[i] * _SHIFTS[i] * size)
             evidence[i] = greater(evidence[i] * lesser(factor, _MOST_EVIDENCE), 1.0)
             most = greater(most, evidence[i])
@@ -69,4 +75,4 @@ class Alarm(State):
         self.unreviewed, self.last_arm = 2, 0  # The next review looks at every arm.
 
     def sound(self, arms: int) -> bool:
-        return 0 <= self.last_arm < arms
+        return 0 <= self.last_arm < self.counts.size

@@ -21,7 +21,7 @@ class Blend(Model):
     """Bayesian averaging of two models, by their squared errors on rewards that they had not yet seen.
 
     A model's weight is ∝ exp(−Σ error² / 2σ²) (Dawid, 1984). All arms' errors count, but an arm whose own
-    record disagrees strongly goes its own way. Where the models disagree, that adds to the spread.
+    record disagrees strongly goes its own way. Means and spreads are averaged with these weights.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["a"], pa.Greedy(Blend(pa.Normal(), pa.Linear())))
@@ -108,12 +108,8 @@ class BlendBeliefs(Beliefs):
 
     def spread(self, arm: int) -> float:
         share = self._shares[arm]
-        variance = share * (1.0 - share) * (self.second.mean(arm) - self.first.mean(arm)) ** 2
-        if share < 1.0 - _NEGLIGIBLE:
-            variance += (1.0 - share) * self.first.spread(arm) ** 2
-        if share > _NEGLIGIBLE:
-            variance += share * self.second.spread(arm) ** 2
-        return math.sqrt(variance)
+        spread = (1.0 - share) * self.first.spread(arm) if share < 1.0 - _NEGLIGIBLE else 0.0
+        return float(spread + share * self.second.spread(arm) if share > _NEGLIGIBLE else spread)
 
     def width(self, arm: int) -> float:
         return self.spread(arm) / self.noise()

@@ -7,6 +7,7 @@ from polyarm.core.errors import InputError
 from polyarm.core.problem import Problem
 from polyarm.core.state import Copies, State
 from polyarm.models.alarm import Alarm
+from polyarm.models.setback import Setbacks
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
 from polyarm.rules.learner import Learner
 
@@ -14,7 +15,7 @@ from polyarm.rules.learner import Learner
 class Restarting(Wrapper):
     """The policy, with everything it learned dropped whenever an arm's rewards clearly shift.
 
-    With a context it watches the errors of the policy's predictions, and otherwise the rewards themselves.
+    With a context, rewards rise as the policy learns, so only a fall that it did not predict counts.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["a"], Restarting(pa.Greedy()))
@@ -33,19 +34,20 @@ class Restarting(Wrapper):
 
 
 class Life(State):
-    def __init__(self, learner: Learner, alarm: Alarm) -> None:
+    def __init__(self, learner: Learner, alarm: Alarm | Setbacks) -> None:
         self.learner, self.alarm = learner, alarm
 
 
 class RestartingLearner(WrappingLearner):
     def __init__(self, problem: Problem, inner: Learner, contextual: bool) -> None:
+        self._predicts = contextual and problem.features > 0
         super().__init__(problem, inner)
         self.restarts = 0
-        self._predicts = contextual and problem.features > 0
         self._played = np.zeros(1, np.int64)
 
     def keep(self, inner: Learner, problem: Problem) -> None:
-        self.lives = Copies(Life(inner, Alarm(problem.arms)), 2)  # The second stays new.
+        alarm = Setbacks(problem.arms) if self._predicts else Alarm(problem.arms)
+        self.lives = Copies(Life(inner, alarm), 2)  # The second stays new.
 
     def within(self, x: Floats) -> Learner:
         return self.lives[0].learner
@@ -55,7 +57,7 @@ class RestartingLearner(WrappingLearner):
         if self._predicts:
             self._played[0] = arm
             expected = life.learner.beliefs(x, self._played).mean(arm)
-        life.alarm.update(arm, reward - expected)
+        life.alarm.watch(arm, reward, expected)
         life.learner.update(x, arm, reward, propensity)
 
     def review(self, x: Floats) -> None:

@@ -1,0 +1,1 @@
+"""How well `Auto()` decides with a context, beside its peers."""
