@@ -53,14 +53,15 @@ def test_updates_from_eight_threads_are_all_counted_while_arms_change(policy):
 
     def work(thread):
         for step in range(250):
-            bandit.update(bandit.choose(arms=["a", "b"]), 1)
+            bandit.update(bandit.choose(arms=["a", "b"]) if step % 2 else "a", 1)
             if step % 50 == 0:
                 bandit.add_arm(thread)
                 bandit.remove_arm(thread)
+                bandit.update_many(["a"] * 20_000, np.ones(20_000))
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
-    assert bandit.summary()["count"].sum() == 2000
+    assert bandit.summary()["count"].sum() == 2000 + 8 * 5 * 20_000
 
 
 @pytest.mark.parametrize(
@@ -143,6 +144,19 @@ def test_once_a_context_is_used_a_call_without_one_is_refused():
         with pytest.raises(pa.InputError, match="uses a context"):
             call()
     assert bandit.choose({}) in (0, 1)
+
+
+def test_an_array_is_checked_and_read_rightly_however_it_is_laid_out(rng):
+    bandit, contexts = pa.Bandit(1, LINEAR), np.asfortranarray(rng.normal(size=(50, 3)))
+    contexts.flags.writeable = False
+    for x in contexts:
+        bandit.update(0, 2 * x[1], x)
+    assert bandit.values([0, 1, 0])[0] == pytest.approx(2, abs=0.05)
+    before = bandit.to_bytes()
+    for bad in [0, math.nan, 0], [0, 0, math.inf], [0, 0], [[0], [0], [0]]:
+        with pytest.raises(pa.InputError):
+            bandit.update(0, 1, np.array(bad, float))
+    assert bandit.to_bytes() == before
 
 
 def test_a_question_changes_nothing():

@@ -112,6 +112,11 @@ def test_a_plot_shows_labels_as_typed():
     assert [(len(axes.lines), len(axes.collections)) for axes in figure.axes] == [(3, 3)] * 3
 
 
+def test_a_sweep_finds_the_best_where_regret_is_unknown():
+    world = pa.GymnasiumArms(pa.to_gymnasium("GaussianArms([0, 5])"), None)
+    assert pa.sweep(pa.Always, arm=[0, 1], environment=world, steps=10, runs=2, seed=0).best == pa.Always(1)
+
+
 def test_a_sweep_tries_every_combination():
     study = pa.sweep(
         pa.Gradient, step_size=np.array([0.1, 1]), baseline=[True, False], environment="GaussianArms(3)", runs=4, seed=0

@@ -8,6 +8,7 @@ from polyarm.core.arrays import Floats, Ints
 from polyarm.core.options import outlined
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
+from polyarm.core.spec import LARGEST
 from polyarm.core.state import State
 from polyarm.core.vectors import mix_even, pick
 from polyarm.models.best import Contest
@@ -17,13 +18,18 @@ Mask = NDArray[np.bool_]
 
 
 class Agent(State):
-    """A single call finds its context in `_x`, and its `size` eligible arms in `_some`, unless it has all."""
+    """A single call finds its context in `_x`, and its `size` eligible arms in `_some`, unless it has all.
+
+    Taking a lock costs more than a choice. A short compiled call holds the GIL, so it needs none as long as no
+    longer job is under way. `_open` says that none is; while it is off, a call without the lock is turned away.
+    """
 
     def __init__(self, learner: Learner, problem: Problem) -> None:
         self.learner = learner
         self.rng = Random()
         self.record = Record(problem.arms)
         self.in_order = False
+        self._open = False
         self._x = np.zeros(problem.features)
         self._all = np.arange(problem.arms)
         self._some = np.zeros(problem.arms, np.int64)
@@ -43,8 +49,19 @@ class Agent(State):
             self.learner.review(x)
         self.learner.chosen(x, arm)
 
+    def take(self, x: Floats) -> bool:
+        """Copy in a context of the right size. False if it holds NaN or an immoderate number."""
+        refused = 0
+        for j in range(self._x.size):
+            self._x[j] = x[j]
+            refused += not abs(x[j]) <= LARGEST
+        return refused == 0
+
     def choose(self, size: int) -> int:
-        return self._play(self._x, self._all if size == self._all.size else self._some[:size])
+        """A size of 0 is a call on all arms without the lock, which gives -1 if it is turned away."""
+        if size == 0 and not self._open:
+            return -1
+        return self._play(self._x, self._some[:size] if 0 < size < self._all.size else self._all)
 
     def choose_many(self, contexts: Floats, out: Ints) -> None:
         for row in range(out.size):
@@ -80,8 +97,12 @@ class Agent(State):
         if self.in_order:
             self.learner.review(x)
 
-    def update(self, arm: int, reward: float, propensity: float) -> None:
-        self._learn(self._x, arm, reward, propensity)
+    def update(self, arm: int, reward: float, propensity: float) -> bool:
+        """A propensity of -1 is a call without the lock, which gives False if it is turned away."""
+        if propensity < 0.0 and not self._open:
+            return False
+        self._learn(self._x, arm, reward, max(propensity, 0.0))
+        return True
 
     def update_many(self, contexts: Floats, arms: Ints, rewards: Floats, propensities: Floats) -> None:
         for row in range(arms.size):

@@ -94,12 +94,13 @@ class Bandit:
     def choose(self, context: Any = None, arms: Iterable[Any] | None = None) -> Any:
         """An arm for this context. `arms` limits the choice to the eligible ones."""
         mind = self._mind
+        if context is None and arms is None:
+            engine = mind.engine
+            if (arm := engine.choose(0)) >= 0:
+                return engine.names[arm]
         with self._lock:
-            if context is None and arms is None and not mind.uses_context:
-                names = mind.arms.names
-                return names[mind.engine.choose(len(names))]
             size = self._set_scene(context, arms)
-            return mind.arms.names[mind.engine.choose(size)]
+            return mind.engine.names[mind.engine.choose(size)]
 
     def decide(self, context: Any = None, arms: Iterable[Any] | None = None) -> tuple[Any, float]:
         """An arm, and the exact probability with which it was drawn: what a log needs."""
@@ -134,6 +135,8 @@ class Bandit:
             raise InputError(f"A slate of {least:,} needs as many arms, but only {size:,} are eligible.")
         if context is not None or mind.uses_context:
             mind.load(context, False)
+        elif arms is None:
+            mind.engine.open()
         if eligible:
             mind.engine.some[:size] = eligible
         return size
@@ -143,11 +146,20 @@ class Bandit:
         mind = self._mind
         if (type(reward) is not float and type(reward) is not int) or not self._lowest <= reward <= self._highest:
             reward = number(reward, "reward", self.reward_range)
+        if context is None and propensity is None:
+            engine = mind.engine
+            try:
+                if engine.update(engine.index[arm], reward, -1.0):
+                    return
+            except (KeyError, TypeError):
+                pass  # The same look-up, below, explains it.
         propensity = 0.0 if propensity is None else number(propensity, "propensity", PROPENSITIES)
         with self._lock:
             position = mind.arms.position(arm)
             if context is not None or mind.uses_context:
                 mind.load(context, True)
+            else:
+                mind.engine.open()
             mind.engine.update(position, reward, propensity)
 
     def update_many(self, arms: Any, rewards: Any, contexts: Any = None, propensities: Any = None) -> None:
@@ -160,7 +172,7 @@ class Bandit:
             chances = np.zeros(rows) if propensities is None else column(propensities, "propensity", PROPENSITIES, rows)
             x = mind.blank(rows) if contexts is None else mind.take(contexts, rows)
             for piece in _pieces(rows):
-                mind.engine.update_many(x[piece], positions[piece], rewards[piece], chances[piece])
+                mind.engine.run("update_many", x[piece], positions[piece], rewards[piece], chances[piece])
 
     def choose_many(self, n_or_contexts: Any) -> list[Any]:
         """The same as `choose`, that many times or once for each context."""
@@ -168,7 +180,7 @@ class Bandit:
             x = self._mind.take(n_or_contexts)
             chosen = np.zeros(len(x), np.int64)
             for piece in _pieces(len(x)):
-                self._mind.engine.choose_many(x[piece], chosen[piece])
+                self._mind.engine.run("choose_many", x[piece], chosen[piece])
             return list(map(self._mind.arms.names.__getitem__, chosen.tolist()))
 
     def probabilities(self, context: Any = None, arms: Iterable[Any] | None = None) -> dict[Any, float]:
@@ -181,7 +193,7 @@ class Bandit:
                 mask = np.zeros((1, len(names)), bool)
                 mask[0, eligible] = True
             out = np.zeros((1, len(names)))
-            mind.engine.probabilities(mind.read_one(context), mask, out)
+            mind.engine.run("probabilities", mind.read_one(context), mask, out)
         chances = out[0].tolist()
         return {names[arm]: chances[arm] for arm in eligible}
 
@@ -192,14 +204,14 @@ class Bandit:
             out = np.zeros((len(x), len(self._mind.arms.names)))
             mask = _ALL_ELIGIBLE if eligible is None else _mask(eligible, out.shape)
             for piece in _pieces(len(x)):
-                self._mind.engine.probabilities(x[piece], mask[piece], out[piece])
+                self._mind.engine.run("probabilities", x[piece], mask[piece], out[piece])
         return out
 
     def values(self, context: Any = None) -> dict[Any, float]:
         """Each arm's estimated reward. It is NaN for an arm that has to be tried before it is judged."""
         with self._lock:
             out = np.zeros((1, len(self._mind.arms.names)))
-            self._mind.engine.values(self._mind.read_one(context), out)
+            self._mind.engine.run("values", self._mind.read_one(context), out)
             values = (math.nan if value == math.inf else value for value in out[0].tolist())
             return dict(zip(self._mind.arms.names, values, strict=True))
 
@@ -209,7 +221,7 @@ class Bandit:
             x = self._mind.read(contexts)
             out = np.zeros((len(x), len(self._mind.arms.names)))
             for piece in _pieces(len(x)):
-                self._mind.engine.values(x[piece], out[piece])
+                self._mind.engine.run("values", x[piece], out[piece])
         out[out == math.inf] = math.nan
         return out
 
@@ -235,6 +247,7 @@ class Bandit:
         """A copy that always takes its best guess."""
         with self._lock:
             mind = self._mind
+            mind.engine.close()
             engine = Engine(Exploit(mind.engine.policy), mind.engine.problem)
             for name, value in mind.engine.stored.items():
                 engine.stored[name.replace("learner.", "learner.inner.", 1)][...] = value

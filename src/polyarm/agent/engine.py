@@ -1,6 +1,7 @@
 """A policy's compiled state for one shape of problem, and the way from one shape to the next."""
 
 import functools
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -16,28 +17,61 @@ from polyarm.rules.rule import Policy
 _TABLE, _NUMBERS, _ARMS = np.zeros((1, 1)), np.zeros(1), np.zeros(1, np.int64)
 
 
-def _method(name: str, *examples: object, long: bool = False) -> functools.cached_property[Callable[..., Any]]:
-    """Compiled when first used, so that a program waits only for what it calls."""
-    return functools.cached_property(lambda engine: engine.memory.method(name, *examples, long=long))
+# Each compiled method, with examples of its arguments.
+_SHORT = {
+    "take": (np.zeros(4)[::2],),
+    "choose": (0,),
+    "draw": (0, 0.0),
+    "rank": (0, _ARMS),
+    "update": (0, 0.0, 0.0),
+    "posteriors": (_NUMBERS, _TABLE),
+}
+_LONG = {
+    "choose_many": (_TABLE, _ARMS),
+    "update_many": (_TABLE, _ARMS, _NUMBERS, _NUMBERS),
+    "probabilities": (_TABLE, _TABLE.astype(bool), _TABLE),
+    "values": (_TABLE, _TABLE),
+}
 
 
 class Engine:
-    choose = _method("choose", 0)
-    draw = _method("draw", 0, 0.0)
-    rank = _method("rank", 0, _ARMS)
-    update = _method("update", 0, 0.0, 0.0)
-    choose_many = _method("choose_many", _TABLE, _ARMS, long=True)
-    update_many = _method("update_many", _TABLE, _ARMS, _NUMBERS, _NUMBERS, long=True)
-    probabilities = _method("probabilities", _TABLE, _TABLE.astype(bool), _TABLE, long=True)
-    values = _method("values", _TABLE, _TABLE, long=True)
-    posteriors = _method("posteriors", _NUMBERS, _TABLE)
+    """Has the methods of `Agent`. Each is compiled when first called, so a program waits only for what it uses."""
+
+    take: Callable[..., bool]
+    choose: Callable[..., int]
+    draw: Callable[..., tuple[int, float, float]]
+    update: Callable[..., bool]
+    rank: Callable[..., None]
+    posteriors: Callable[..., None]
 
     def __init__(self, policy: Policy, problem: Problem) -> None:
-        self.policy, self.problem = policy, problem
+        self.policy, self.problem, self.names = policy, problem, problem.names
+        self.index = {name: position for position, name in enumerate(problem.names)}
         with within_memory():
             self.memory = Memory(Agent(policy.start(problem), problem))
         self.agent = self.memory.state
         self.x, self.some = self.agent._x, self.agent._some
+        self._long: dict[str, Callable[..., None]] = {}
+        for name in _SHORT:  # Through a weak reference, so that a replaced engine is freed at once.
+            setattr(self, name, functools.partial(Engine._first_call, weakref.proxy(self), name))
+
+    def _first_call(self, name: str, *arguments: object) -> Any:
+        setattr(self, name, self.memory.method(name, *_SHORT[name]))
+        return getattr(self, name)(*arguments)
+
+    def run(self, name: str, *arguments: object) -> None:
+        """Call one of the long methods, during which other threads run."""
+        self.close()
+        if name not in self._long:
+            self._long[name] = self.memory.method(name, *_LONG[name], long=True)
+        self._long[name](*arguments)
+
+    def open(self) -> None:
+        """Let in calls without the lock. Only its holder may open or close."""
+        self.agent._open = self.memory.compiled
+
+    def close(self) -> None:
+        self.agent._open = False
 
     @functools.cached_property
     def stored(self) -> dict[str, NDArray[Any]]:
@@ -55,6 +89,7 @@ class Engine:
         No state declares its axes. One that grew gets the old values at its start, and one that lost just as
         many places as there are arms gone is an axis of arms.
         """
+        self.close()
         # What Auto() stands for is settled once it is known whether there is a context, and then kept.
         first_context = not self.problem.features and problem.features and problem.arm_features is None
         new = Engine(given.resolve(problem) if first_context else self.policy, problem)

@@ -30,8 +30,9 @@ _MOST_HEADER_BYTES = 2**28
 
 
 def dump(mind: Mind) -> bytes:
+    mind.engine.close()
     problem, arrays = mind.engine.problem, dict(mind.engine.stored)
-    for policy in mind.policy, mind.engine.policy:
+    for policy in {repr(each): each for each in (mind.policy, mind.engine.policy)}.values():
         try:
             readable = parse_policy(repr(policy)) == policy
         except InputError:
@@ -52,7 +53,7 @@ def dump(mind: Mind) -> bytes:
         "uses_context": mind.uses_context,
         "encoder": mind.encoder.to_json(),
         "arm_encoder": mind.arm_encoder and mind.arm_encoder.to_json(),
-        "arrays": {name: [array.dtype.name, array.shape] for name, array in arrays.items()},
+        "arrays": {name: [_kind(array), array.shape] for name, array in arrays.items()},
     }
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
@@ -62,6 +63,11 @@ def dump(mind: Mind) -> bytes:
             for array in arrays.values():
                 member.write(array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes())
     return data.getvalue()
+
+
+def _kind(array: NDArray[Any]) -> str:
+    """Such as f8: the type without its byte order, which in a file is always little-endian."""
+    return array.dtype.str[1:]
 
 
 def restore(data: bytes, name: str) -> Mind:
@@ -127,7 +133,7 @@ def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
     if arrays.keys() != engine.stored.keys():
         raise InputError(f"it does not hold what {concrete!r} keeps now. Has the policy's code changed?")
     for name, target in engine.stored.items():
-        if (arrays[name].shape, arrays[name].dtype.name) != (target.shape, target.dtype.name):
+        if (arrays[name].shape, _kind(arrays[name])) != (target.shape, _kind(target)):
             raise ValueError(name)
         target[...] = arrays[name]
     if policy.keyed != concrete.keyed or not all(part.sound(problem.arms) for part in parts(engine.agent)):

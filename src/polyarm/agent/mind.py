@@ -17,6 +17,7 @@ from polyarm.rules.rule import Policy
 from polyarm.tables.encoder import Encoder
 
 _MOST_ROWS = 10**9
+_FLOAT = np.dtype(np.float64)
 
 
 @dataclasses.dataclass(slots=True)
@@ -29,6 +30,8 @@ class Mind:
     encoder: Encoder | Keys
     arm_encoder: Encoder | None = None
     uses_context: bool = False
+    # The shape of an array that needs no encoding, once the encoder has passed one through unchanged.
+    plain_shape: tuple[int, ...] | None = None
 
     @classmethod
     def start(cls, given: Any, policy: Policy) -> "Mind":
@@ -50,8 +53,13 @@ class Mind:
 
     def load(self, context: Any, learn: bool) -> None:
         """Put one context where the engine's single calls find it."""
-        if self.uses_context and self.encoder.write(context, self.engine.x):
+        plain = type(context) is np.ndarray and context.shape == self.plain_shape and context.dtype is _FLOAT
+        if plain and self.engine.take(context):
             return
+        if self.uses_context and self.encoder.write(context, self.engine.x):
+            self.plain_shape = context.shape if type(context) is np.ndarray else self.plain_shape
+            return
+        self.plain_shape = None
         if context is None:
             raise _no_context()
         if not self.uses_context:
@@ -95,7 +103,8 @@ class Mind:
 
     def _adopt(self, teach: Any, rows: int | None = None) -> Floats:
         """Teach a copy of the encoder, and keep it only if all goes well."""
-        encoder = self.encoder.copy()
+        self.engine.close()
+        encoder, self.plain_shape = self.encoder.copy(), None
         if not self.uses_context and self.engine.agent.record.counts.any():
             encoder.learn({})  # The rewards so far came with everything missing.
         found: Floats = teach(encoder)

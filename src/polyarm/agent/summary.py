@@ -20,6 +20,7 @@ def summarise(mind: Mind, context: Any) -> "pl.DataFrame":
     import polars as pl
 
     engine, record = mind.engine, mind.engine.agent.record
+    engine.close()
     model, counts = engine.policy.estimator, record.counts.copy()
     pooled = context is None and mind.uses_context
     x = np.zeros(0) if pooled else mind.read_one(context)[0]
@@ -33,7 +34,7 @@ def summarise(mind: Mind, context: Any) -> "pl.DataFrame":
         spread = _standard_errors(counts, record.means, record.squares)
         value = np.where(counts > 0, record.means, np.nan)
         if not pooled:
-            engine.values(x[None], value[None])
+            engine.run("values", x[None], value[None])
             value[np.isinf(value)] = np.nan
         low, high = Normal().interval(value, np.where(counts > 0, spread, np.nan))
         centre = np.where(counts > 0, value, np.average(record.means, weights=counts + 1e-300))

@@ -25,6 +25,7 @@ from polyarm.core.pipeline import ProgramCompiler
 ENABLED = not numba.config.DISABLE_JIT
 _PACKAGE = Path(__file__).parents[1]
 _ALGORITHMS = ("core", "models", "environments", "rules", "policies")
+_COMPILED: dict[tuple[Any, ...], Any] = {}
 
 
 class CompileError(PolyarmError):
@@ -33,12 +34,13 @@ class CompileError(PolyarmError):
 
 def entry(layout: Layout, name: str, examples: tuple[object, ...], long: bool) -> Callable[..., Any]:
     """The method as a function of the state's address and its arguments. It checks no types."""
-    with global_compiler_lock:  # Or two threads would each compile it.
-        dispatcher = _compile(layout, name, tuple(map(numba.typeof, examples)), long)
-    return dispatcher.overloads[dispatcher.signatures[0]].entry_point  # type: ignore[no-any-return]
+    key = layout, name, tuple(map(numba.typeof, examples)), long
+    if key not in _COMPILED:
+        with global_compiler_lock:  # Or two threads would each compile it.
+            _COMPILED[key] = _COMPILED.get(key) or _compile(*key)
+    return next(iter(_COMPILED[key].overloads.values())).entry_point  # type: ignore[no-any-return]
 
 
-@functools.cache
 def _compile(layout: Layout, name: str, arguments: tuple[Any, ...], long: bool) -> Any:
     method, signature = getattr(layout.cls, name), (StateType(layout), *arguments)
     # Numba's cache watches one source file, and can mix up signatures that two processes add at once.

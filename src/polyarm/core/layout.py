@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from polyarm.core.state import Copies, State
 WORD = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Number:
     dtype: str
     size = WORD
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Array:
     """Stored as the distance to its data, then its shape. Distances let a state be copied as bytes.
 
@@ -33,7 +34,7 @@ class Array:
         return WORD * (1 + self.dimensions)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Repeated:
     """`Copies`, stored as the distance to the first and the distance from one to the next."""
 
@@ -41,15 +42,17 @@ class Repeated:
     size = 2 * WORD
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Opaque:
     """A Python object, which compiled code cannot use."""
 
     size = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
+    """Get one from `layout_of`, which gives the same object for states of the same layout."""
+
     cls: type[State]
     fields: tuple[tuple[str, "Kind"], ...]
 
@@ -83,23 +86,30 @@ Kind = Number | Array | Repeated | Opaque | Layout
 
 
 def layout_of(state: State) -> Layout:
-    return Layout(type(state), tuple((name, _kind_of(value)) for name, value in vars(state).items()))
+    cls: Any = type(state)
+    return _layout(cls, tuple([(name, _kind_of(value)) for name, value in vars(state).items()]))
+
+
+# Equal kinds are one object, so that they are quick to compare, and work out their places once.
+_layout, _array, _repeated = cache(Layout), cache(Array), cache(Repeated)
+_BOOL, _WORD, _INT, _FLOAT = map(Number, ("bool", "uint64", "int64", "float64"))
+_OPAQUE = Opaque()
 
 
 def _kind_of(value: object) -> Kind:
     match value:
-        case bool() | np.bool_():
-            return Number("bool")
-        case np.unsignedinteger():
-            return Number("uint64")
-        case int() | np.integer():
-            return Number("int64")
-        case float() | np.floating():
-            return Number("float64")
         case np.ndarray() if value.dtype.kind in "biuf" and value.ndim:
-            return Array(value.dtype.name, value.ndim, not value.flags.writeable and value.flags.c_contiguous)
+            return _array(value.dtype.str, value.ndim, not value.flags.writeable and value.flags.c_contiguous)
+        case float() | np.floating():
+            return _FLOAT
+        case bool() | np.bool_():
+            return _BOOL
+        case np.unsignedinteger():
+            return _WORD
+        case int() | np.integer():
+            return _INT
         case State():
             return layout_of(value)
         case Copies():
-            return Repeated(layout_of(value.first))
-    return Opaque()
+            return _repeated(layout_of(value.first))
+    return _OPAQUE

@@ -22,7 +22,8 @@ class Memory(Generic[StateT]):
 
     def __init__(self, state: StateT) -> None:
         self.layout = layout_of(state)
-        size = size_of(state)
+        self.compiled = compiler.ENABLED and self.layout.compilable
+        size = size_of(state, self.layout)
         if size > MOST_BYTES:
             raise _too_large(f"{size / 2**30:,.0f} GiB")
         # Whole cache lines, so that two threads' states never share one.
@@ -36,7 +37,7 @@ class Memory(Generic[StateT]):
 
         A `long` one lets other threads run meanwhile.
         """
-        if not (compiler.ENABLED and self.layout.compilable):
+        if not self.compiled:
             method: Callable[..., Any] = getattr(self.state, name)
             return np.errstate(all="ignore")(method)
         call = functools.partial(compiler.entry(self.layout, name, examples, long), self.bytes.ctypes.data)
@@ -86,23 +87,24 @@ def leaves(view: State, prefix: str = "") -> dict[str, NDArray[Any]]:
     return found
 
 
-def size_of(state: State) -> int:
-    return _aligned(layout_of(state).size) + _data_size(state)
+def size_of(state: State, layout: Layout | None = None) -> int:
+    layout = layout or layout_of(state)
+    return _aligned(layout.size) + _data_size(state, layout)
 
 
 def _aligned(size: int) -> int:
     return -(-size // _CACHE_LINE) * _CACHE_LINE
 
 
-def _data_size(state: State) -> int:
+def _data_size(state: State, layout: Layout) -> int:
     size = 0
-    for (_, kind), value in zip(layout_of(state).fields, vars(state).values(), strict=True):
+    for (_, kind), value in zip(layout.fields, vars(state).values(), strict=True):
         if isinstance(kind, Array) and not kind.shared:
             size += _aligned(value.nbytes)
         elif isinstance(kind, Layout):
-            size += _data_size(value)
+            size += _data_size(value, kind)
         elif isinstance(kind, Repeated):
-            size += value.count * size_of(value.first)
+            size += value.count * size_of(value.first, kind.element)
     return size
 
 

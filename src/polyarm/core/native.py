@@ -1,5 +1,6 @@
 """Teaches Numba what a state is: a pointer, with attributes at known offsets and methods on its class."""
 
+import functools
 import hashlib
 import inspect
 import operator
@@ -24,11 +25,13 @@ class StateType(types.Type):  # type: ignore[misc]
         self.layout = layout
         # Numba names machine code after its argument types, so two layouts must never share a name.
         digest = hashlib.sha256(repr(layout).encode()).hexdigest()[:16]
+        self._classes = tuple(part.cls for part in layout.parts())
         super().__init__(f"{layout.cls.__name__}_{digest}")
 
     @property
-    def key(self) -> Layout:
-        return self.layout
+    def key(self) -> tuple[Any, ...]:
+        """The name, unlike the layout, is the same in the process that reads the disk cache."""
+        return self.name, self._classes
 
 
 class _CopiesType(types.Type):  # type: ignore[misc]
@@ -45,6 +48,7 @@ for _pointer in StateType, _CopiesType:
     register_model(_pointer)(models.OpaqueModel)
 
 
+@functools.cache
 def _type_of(kind: Kind) -> Any:
     match kind:
         case Number():

@@ -74,17 +74,23 @@ class LinearBeliefs(Beliefs):
             self.fit.ready(arm)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        due = self.measure(x, reward)
+        outgrown, due = self.features.update(x), self.measure(reward)
         self.offset = self.rewards.origin[0] if self.adapts else 0.0
         self.read(x)
         self.fit.add(self._row, arm, reward - self.offset, 1.0)
+        self.keep_up(outgrown, due)
+
+    def measure(self, reward: float) -> bool:
+        """True when the prior is due for review: less and less often, unless the rewards' scale jumps."""
+        self._reward[0] = reward
+        return self.rewards.update(self._reward) or self.rewards.count >= self.next_review
+
+    def keep_up(self, outgrown: bool, due: bool) -> None:
         if due:
             self.review()
-
-    def measure(self, x: Floats, reward: float) -> bool:
-        """Track the scales. True when the prior is due for review: less and less often, unless one jumps."""
-        self._reward[0] = reward
-        return self.features.update(x) | self.rewards.update(self._reward) | (self.rewards.count >= self.next_review)
+        elif outgrown and self.adapts:
+            self.features.settle()
+            self.scale_prior()
 
     @outlined
     def review(self) -> None:
@@ -108,13 +114,16 @@ class LinearBeliefs(Beliefs):
     def settle(self) -> None:
         self.features.settle()
         self.rewards.settle()
-        self.next_review = self.rewards.count + min(self.rewards.count / 2.0, 2.0 * self.fit.horizon)
+        self.next_review = self.rewards.count + min(self.rewards.count, 2.0 * self.fit.horizon)
 
-    @outlined
     def set_prior(self, mean: float, variance: float) -> None:
         """At the average context, an arm's value has this mean and variance."""
+        self.fit.anchor_value, self.fit.anchor_penalty = mean, min(self.noise_variance / variance, 1.0)
+        self.scale_prior()
+
+    @outlined
+    def scale_prior(self) -> None:
         fit, penalty = self.fit, self.strength * self.features.varied()
-        fit.anchor_value, fit.anchor_penalty = mean, min(self.noise_variance / variance, 1.0)
         for j in range(self.features.scale.size):
             scale = self.features.scale[j]
             fit.anchor[1 + j] = self.features.centre[j]

@@ -53,8 +53,7 @@ class LogisticBeliefs(LinearBeliefs):
         self.counts = np.zeros(problem.arms)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        if self.measure(x, reward):
-            self.review()
+        self.keep_up(self.features.update(x), self.measure(reward))
         self.read(x)
         self.fit.ready(arm)
         centre, deviation = self.bell(arm)

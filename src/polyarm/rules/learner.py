@@ -14,6 +14,8 @@ from polyarm.models.measured import Measured
 from polyarm.models.model import Beliefs, Model
 from polyarm.models.shared import SharedBeliefs
 
+_PROBES = 16
+
 
 class Learner(State):
     """What the simulator and `Bandit` drive.
@@ -132,6 +134,11 @@ class Scorer(Chooser):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         self.model.consider(x, arms)
         self.prepare()
+        if self.steps + _PROBES < arms.size:  # Many arms may still be untried, and any of those will do.
+            for _ in range(_PROBES):
+                arm = arms[rng.below(arms.size)]
+                if self.score(arm) == math.inf:
+                    return int(arm)
         if arms.size == self._work.size:
             first = last = -math.inf
             for arm in range(arms.size):

@@ -40,8 +40,8 @@ class Sweep:
 
     @property
     def best(self) -> Policy:
-        """The policy with the least regret."""
-        return self.policies[int(self.result.estimate("regret")[0].argmin())]
+        """The policy that earns the most."""
+        return self.policies[int(self.result.gains()["gain"].to_numpy().argmax())]
 
     def plot(self) -> "Figure":
         """Mean reward against the first swept parameter, with a line for each setting of the others."""
