@@ -124,15 +124,16 @@ def test_digits_in_a_file_are_categories_if_the_bandit_learned_them_so(tmp_path)
 @pytest.mark.parametrize("as_dicts", [False, True])
 def test_a_date_is_one_feature_described_by_the_part_that_matters(as_dicts):
     hours = np.random.default_rng(0).integers(0, 24 * 98, ROWS)
+    hours[0] = 12
     table = pl.DataFrame({"at": [datetime.datetime(2024, 1, 1) + datetime.timedelta(hours=int(h)) for h in hours]})
     contexts = table.to_dicts() if as_dicts else table
     weekend = pa.explain(taught(contexts, a=table["at"].dt.weekday() > 5, b=0.5), contexts)
     assert conditions(weekend)["a"] == "weekday(at) in (Sat, Sun)"
     assert found(weekend, "a")["at"][1].startswith("weekday: highest for S")
-    evening = pa.explain(taught(contexts, a=np.cos((hours - 14) * np.pi / 12), b=0.8), contexts)
-    assert set(conditions(evening)["a"].split(" and ")) == {"hour(at) > 11", "hour(at) ≤ 16"}
-    assert found(evening, "a")["at"][1] in {f"hour: peaks near {hour}" for hour in (13, 14, 15)}
-    later = pa.explain(taught(contexts, a=hours, b=24 * 31 - 0.5), contexts)
+    evening = pa.explain(taught(contexts, a=np.cos((hours - 14.5) * np.pi / 12), b=0.7), contexts)
+    assert set(conditions(evening)["a"].split(" and ")) == {"hour(at) > 11", "hour(at) ≤ 17"}
+    assert found(evening, "a")["at"][1] in {f"hour: peaks near {hour}" for hour in range(12, 18)}
+    later = pa.explain(taught(contexts, a=hours >= 24 * 31, b=0.5), contexts)
     assert (conditions(later)["a"], found(later, "a")["at"][1]) == ("at > 2024-01-31", "rises")
 
 

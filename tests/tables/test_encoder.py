@@ -85,15 +85,25 @@ def test_a_late_number_is_measured_from_its_first_value():
     assert encoder.encode({}).tolist() == [0, 0]
 
 
-def test_a_time_is_a_trend_and_cycles():
-    encoder = taught({"t": date(2024, 1, 1)})
-    saturday_at_six = by_name(encoder, {"t": datetime(2024, 1, 6, 8, tzinfo=timezone(timedelta(hours=2)))})
-    assert saturday_at_six["t (days)"] == 5.25
-    assert saturday_at_six["t (weekend)"] == 1
-    assert saturday_at_six["t (sin of day)"] == pytest.approx(1)
-    week_later = by_name(encoder, {"t": np.datetime64("2024-01-13T06:00")})
-    assert week_later["t (cos of week)"] == saturday_at_six["t (cos of week)"]
-    assert by_name(encoder, {"t": date(2024, 1, 8)})["t (weekend)"] == 0
+def marks(encoder, when):
+    return {name[3:-1] for name, value in by_name(encoder, {"t": when}).items() if value}
+
+
+def test_a_time_is_marked_by_its_hours_weekday_quarter_and_distance_from_the_first():
+    saturday = datetime(2024, 4, 6, 10, 59, 59, 999_999, tzinfo=timezone(timedelta(hours=2)))
+    encoder = taught({"t": date(2024, 1, 1)}, {"t": saturday}, {"t": date(2023, 11, 30)})
+    later = {"1+ months later", "3+ months later"}
+    assert marks(encoder, saturday) == {"6-9 h", "Sat", "weekend", "quarter 2", *later}
+    assert marks(encoder, np.datetime64("2023-11-30T02:59")) == {"0-3 h", "Thu", "quarter 4", "1+ months earlier"}
+    assert marks(encoder, datetime(2999, 3, 31, 3)) == {"weekend", "quarter 1", *later}
+    assert marks(encoder, None) == set()
+
+
+def test_the_columns_of_times_have_two_values_and_are_few():
+    seconds = np.random.default_rng(0).integers(-(10**8), 10**8, 3000) * np.tile([1, 100], 1500)
+    matrix = Encoder().learn_many({"t": seconds.astype("M8[s]").astype("M8[ms]")})
+    assert np.unique(matrix).tolist() == [0, 1]
+    assert matrix.shape[1] == 8 + 7 + 1 + 4 + 2 * 13
 
 
 def test_many_categories_take_few_columns():

@@ -10,10 +10,9 @@ import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.tables.times import DAY, WEEKDAYS, weekday
 
 MOST_CUTS, MOST_CATEGORIES = 128, 60
-_WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -96,17 +95,16 @@ def _roundest(low: float, high: float) -> float:
 
 
 def _of_times(name: str, seconds: pl.Series) -> list[View]:
-    days = seconds // _DAY
-    unit, form = (_DAY, "%Y-%m-%d") if days.n_unique() > 7 or (seconds % _DAY == 0).all() else (60, "%Y-%m-%d %H:%M")
+    days = seconds // DAY
+    unit, form = (DAY, "%Y-%m-%d") if days.n_unique() > 7 or (seconds % DAY == 0).all() else (60, "%Y-%m-%d %H:%M")
 
     def spell(units: float) -> str:
         return f"{datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=units * unit):{form}}"
 
-    # 1970 began on a Thursday.
-    weekdays = ((days + 3) % 7).replace_strict(dict(enumerate(_WEEKDAYS)), default=None, return_dtype=pl.String)
+    weekdays = weekday(days).replace_strict(dict(enumerate(WEEKDAYS)), default=None, return_dtype=pl.String)
     return [
         _of_numbers(name, seconds // unit, spell),
-        _of_numbers(f"hour({name})", seconds % _DAY // 3600),
-        _of_categories(f"weekday({name})", weekdays, _WEEKDAYS),
+        _of_numbers(f"hour({name})", seconds % DAY // 3600),
+        _of_categories(f"weekday({name})", weekdays, WEEKDAYS),
         _of_numbers(f"month({name})", days.cast(pl.Date).dt.month()),
     ]

@@ -1,6 +1,7 @@
 """Many contexts at once, as columns."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from polyarm.core.errors import InputError, shown
 from polyarm.tables.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, check_name
 from polyarm.tables.features import Features, Number
 from polyarm.tables.reader import read_table
+from polyarm.tables.times import MARKS, Time
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Batch:
             cells = table.text(name, missing=True) if as_text else table.features([name]).to_series()
             if not cells.count():
                 continue
-            kind, values = columns[name] = _kind(cells)
+            kind, values = columns[name] = _kind(cells.alias(""))
             row = values.is_not_null().arg_max() or 0
             try:
                 features.check(name, kind, cells[row])
@@ -46,7 +48,7 @@ class Batch:
         rows: dict[int, list[tuple[Name, Value]]] = defaultdict(list)
         rows[0] = [(name, None) for name in features.never_missing if name not in self.columns]
         for name, (kind, values) in self.columns.items():
-            for row in (values if kind == TEXT else values.is_null()).arg_unique():
+            for row in _firsts(kind, values, features.known.get(name)):
                 value = values[row]
                 rows[row].append((name, None if value is None else (kind, float(value) if kind != TEXT else value)))
         return [rows[row] for row in sorted(rows)] if self.rows else []
@@ -58,9 +60,14 @@ class Batch:
             if isinstance(known, Number):
                 known.write(matrix.T, values.cast(pl.Float64).fill_null(0).to_numpy())
                 if values.has_nulls():
-                    mine = [*range(known.column, known.column + len(known.parts))]
-                    mine += [] if known.flag is None else [known.flag]
+                    mine = [known.column] if known.flag is None else [known.column, known.flag]
                     matrix[np.ix_(values.is_null().to_numpy(), np.array(mine))] = features.blank[mine]
+            elif isinstance(known, Time):
+                rows = values.is_not_null().arg_true().to_numpy()
+                for marks, levels in zip(MARKS, known.levels(values.drop_nulls().to_numpy()), strict=True):
+                    for level in np.flatnonzero(np.bincount(levels)):
+                        mine = [known.columns[mark] for mark in marks[level] if mark in known.columns]
+                        matrix[np.ix_(rows[levels == level], np.array(mine, int))] = 1.0
             elif known:
                 distinct = values.drop_nulls().unique()
                 found = pl.Series([features.category(name, text) for text in distinct], dtype=pl.Int64)
@@ -68,11 +75,19 @@ class Batch:
                 matrix[columns.is_not_null().arg_true().to_numpy(), columns.drop_nulls().to_numpy()] += 1
 
 
+def _firsts(kind: str, values: pl.Series, known: object) -> Iterable[int]:
+    if kind != TIME:
+        return (values if kind == TEXT else values.is_null()).arg_unique()
+    rows, seconds = values.is_not_null().arg_true(), values.drop_nulls().to_numpy()
+    time = known if isinstance(known, Time) else Time(seconds[0])
+    return {rows[at] for levels in time.levels(seconds) for at in pl.Series(levels).arg_unique()}
+
+
 def _kind(cells: pl.Series) -> tuple[str, pl.Series]:
     if cells.dtype in (pl.String, pl.Categorical):
         return TEXT, cells
     if cells.dtype in (pl.Date, pl.Datetime):
-        return TIME, cells.dt.epoch("us") / 1e6
+        return TIME, (cells.dt.epoch("us") // 10**6).cast(pl.Float64)
     if cells.dtype in (pl.Time, pl.Duration):
         return NUMBER, cells.cast(pl.Duration("us")).dt.total_microseconds() / 1e6
     return NUMBER, cells

@@ -19,9 +19,9 @@ LONGEST_NAME = 256
 Name = str | int
 """A feature's name, or its position in a sequence."""
 Value = tuple[str, Any] | None
-"""A kind with a float (seconds since 1970, for a time) or a string; or None, if missing."""
+"""A kind with a float (whole seconds since 1970, for a time) or a string; or None, if missing."""
 
-_EPOCH = datetime.datetime(1970, 1, 1)
+_EPOCH, _SECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(seconds=1)
 
 
 def as_row(context: Any) -> dict[str, Any] | list[Any]:
@@ -67,7 +67,7 @@ def as_value(name: Name, value: Any) -> Value:
     if isinstance(value, str):
         return TEXT, str.__str__(value)
     if isinstance(value, np.datetime64):
-        return None if np.isnat(value) else (TIME, float((value - np.datetime64(0, "s")) / np.timedelta64(1, "s")))
+        return None if np.isnat(value) else (TIME, float((value - np.datetime64(0, "s")) // np.timedelta64(1, "s")))
     # NumPy counts its durations as integers, of whatever unit.
     if isinstance(value, float | int | np.bool_ | numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
         number = value if isinstance(value, int) else float(value)
@@ -79,7 +79,7 @@ def as_value(name: Name, value: Any) -> Value:
         return NUMBER, float(number)
     if isinstance(value, datetime.datetime):
         since = value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or datetime.timedelta())
-        return TIME, since.total_seconds()
+        return TIME, float(since // _SECOND)
     if isinstance(value, datetime.date):
         return TIME, (value - _EPOCH.date()).total_seconds()
     if isinstance(value, datetime.time):

@@ -11,6 +11,7 @@ from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
 from polyarm.tables.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, as_row, as_value, check_name
 from polyarm.tables.features import MOST_FEATURES, Features, Number
+from polyarm.tables.times import Time
 
 MOST_CELLS = 10**9
 _VERSION = 1
@@ -238,7 +239,12 @@ def _put(features: Features, out: Any, name: Name, given: Any, named: bool) -> b
     if isinstance(known, Number):
         known.write(out, content)
         return True
-    column = features.category(name, content)
-    if column is not None:
-        out[column] += 1.0
-    return column is not None
+    columns = (
+        list(map(known.columns.get, known.marks(content)))
+        if isinstance(known, Time)
+        else [features.category(name, content)]
+    )
+    for column in columns:
+        if column is not None:
+            out[column] += 1.0
+    return None not in columns

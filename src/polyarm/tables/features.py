@@ -14,15 +14,13 @@ import numpy as np
 
 from polyarm.core.errors import InputError, shown
 from polyarm.tables.contexts import LONGEST_NAME, NUMBER, TEXT, TIME, Name, Value
+from polyarm.tables.times import Time
 from polyarm.tables.usual import Usual
 
 MOST_FEATURES = 2048
 # A linear model costs its width squared, so all categories together get at most 384 + 4 × 32 columns.
 OWN_COLUMNS, ALL_OWN_COLUMNS = 48, 384
 BUCKETS, POOLS = 32, 4
-
-_DAY = 86_400.0
-_CYCLES = {"day": _DAY, "week": 7 * _DAY, "year": 365.2425 * _DAY}
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,6 @@ class Number:
     """
 
     kind: ClassVar[str] = NUMBER
-    parts: ClassVar[tuple[str, ...]] = ("",)
     column: int
     origin: float
     late: bool
@@ -44,28 +41,6 @@ class Number:
         out[self.column] = value - self.origin
         if self.flag is not None:
             out[self.flag] = float(self.late)
-
-
-@dataclass(frozen=True)
-class Time(Number):
-    """Days since the first time seen, whether it is the weekend, and its place in three cycles."""
-
-    kind: ClassVar[str] = TIME
-    parts: ClassVar[tuple[str, ...]] = (
-        " (days)",
-        " (weekend)",
-        *(f" ({wave} of {cycle})" for cycle in _CYCLES for wave in ("sin", "cos")),
-    )
-
-    def write(self, out: Any, value: Any) -> None:
-        super().write(out, value)
-        out[self.column] /= _DAY
-        # 1970 began on a Thursday.
-        out[self.column + 1] = 1.0 * ((value // _DAY + 3) % 7 >= 5)
-        for index, period in enumerate(_CYCLES.values(), 1):
-            angle = 2 * np.pi * (value % period) / period
-            out[self.column + 2 * index] = np.sin(angle)
-            out[self.column + 2 * index + 1] = np.cos(angle)
 
 
 @dataclass(frozen=True)
@@ -81,7 +56,7 @@ class Features:
     """The features learned so far. Learning makes a new one, so it can be shared and never half changes."""
 
     def __init__(self) -> None:
-        self.known: dict[Name, Number | Text] = {}
+        self.known: dict[Name, Number | Time | Text] = {}
         self.names: list[str] = []
         self.buckets: dict[int, int] = {}
         self.own_columns = self.pools = 0
@@ -135,14 +110,21 @@ class Features:
             )
         if kind == TEXT:
             return self._add_category(name, label, content)
+        if kind == TIME:
+            return self._add_time(name, label, content)
         if known is None:
-            late, column, form = bool(self.history), len(self.names), Time if kind == TIME else Number
-            origin = content if late or kind == TIME else 0.0
-            for part in form.parts:
-                self._column(label + part, content - origin)
-            flag = self._column(f"{label} (present)") if late else None
-            self.known[name] = form(column, origin, late, flag)
+            late = bool(self.history)
+            origin = content if late else 0.0
+            column = self._column(label, content - origin)
+            self.known[name] = Number(column, origin, late, self._column(f"{label} (present)") if late else None)
         return known is None
+
+    def _add_time(self, name: Name, label: str, seconds: float) -> bool:
+        known = self.known.get(name, Time(seconds))
+        assert isinstance(known, Time)
+        new = {mark: self._column(f"{label} ({mark})") for mark in known.marks(seconds) if mark not in known.columns}
+        self.known[name] = replace(known, columns=known.columns | new)
+        return bool(new)
 
     def _add_category(self, name: Name, label: str, text: str) -> bool:
         known = before = self.known.get(name, Text())
@@ -175,9 +157,9 @@ class Features:
         self.blank = np.array(self._missing, np.float64)
         numbers = {name: f for name, f in self.known.items() if isinstance(f, Number) and f.flag is None}
         self.never_missing = numbers.keys()
-        self.plain = {name: f.column for name, f in numbers.items() if f.kind == NUMBER}
+        self.plain = {name: f.column for name, f in numbers.items()}
         self.own = {name: f.own for name, f in self.known.items() if isinstance(f, Text)}
-        as_given = {n: f.column for n, f in self.known.items() if type(f) is Number and not f.late}
+        as_given = {n: f.column for n, f in self.known.items() if isinstance(f, Number) and not f.late}
         self.usual = Usual(as_given, self.own, len(self.known), len(self.names))
         self.identity = len(self.plain) == len(self.names) and all(n == c for n, c in self.plain.items())
 
