@@ -81,3 +81,12 @@ def test_a_scheduler_gives_the_same_result(polyarm):
     options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, **options) as cluster:
         assert polyarm(*arguments, "--scheduler", cluster.scheduler_address).rows == polyarm(*arguments).rows
+
+
+def test_unknown_regret_is_left_out_with_a_note(polyarm):
+    arguments = ["simulate", "--env", "GymnasiumArms('CartPole-v1')", "--policy", "Uniform", "--steps", 5, "--runs", 2]
+    shown = polyarm(*arguments)
+    assert shown.out.split()[:4] == ["policy", "reward", "reward_low", "reward_high"]
+    assert shown.out.split()[-4:] == ["Uniform()", "1", "1", "1"]
+    assert "does not tell its expected rewards" in shown.err
+    assert polyarm(*arguments, "--json").rows[0]["regret"] is None

@@ -80,9 +80,20 @@ def simulate(
     if isinstance(environment, pa.CountArms):
         _show_gains(result, policies.index(pa.Uniform()), as_json)
     else:
-        show(result.summary(), as_json, percent=["optimal"])
+        _show_summary(result, as_json)
     if plot:
         save(result.plot(), plot)
+
+
+def _show_summary(result: "Result", as_json: bool) -> None:
+    table = result.summary()
+    if table["regret"].count():
+        show(table, as_json, percent=["optimal"])
+        return
+    reward, margin = result.estimate("reward")
+    table = table.with_columns(reward_low=reward - margin, reward_high=reward + margin).fill_nan(None)
+    show(table if as_json else table.select("policy", "reward", "reward_low", "reward_high"), as_json)
+    note("This environment does not tell its expected rewards, so there is no regret or share of best choices.")
 
 
 def _show_gains(result: "Result", even_split: int, as_json: bool) -> None:
