@@ -255,3 +255,8 @@ def test_an_unusual_context_is_not_written(age):
 
 def test_an_encoder_can_be_sent_to_another_process():
     assert pickle.loads(pickle.dumps(taught(FIRST))).encode(FIRST).tolist() == [30, 1, 1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_lazy_frame_is_a_batch():
+    assert Encoder().learn_many(pl.LazyFrame([FIRST])).tolist() == [[30, 1, 1]]

@@ -1,5 +1,8 @@
+import errno
 import gzip
 import io
+import subprocess
+import sys
 from datetime import datetime
 
 import numpy as np
@@ -276,3 +279,29 @@ def test_a_folder_of_parquet_files_is_one_table(tmp_path):
 def test_a_table_may_be_empty_when_asked(read):
     table = read("x,y\n", empty=True)
     assert (table.numbers("x").size, len(table.text("y")), table.features(["x"]).height) == (0, 0, 0)
+
+
+def test_a_long_file_is_spooled_to_disk_and_reads_the_same(read, monkeypatch):
+    monkeypatch.setattr("polyarm.tables.spool.HELD_BYTES", 1000)
+    rows = np.arange(200_000)
+    table = read("id,half,kind\n" + "".join(f"{n},{n / 2 or ''},k{n % 3}\n" for n in rows.tolist()))
+    found = table.take(rows[::-1]).features(table.columns).reverse()
+    assert found.dtypes == [pl.Int32, pl.Float64, pl.Categorical]
+    assert found.rows() == [(n, n / 2 or None, f"k{n % 3}") for n in rows.tolist()]
+
+
+def test_a_comma_separated_file_is_read_without_slow_imports(tmp_path):
+    (tmp_path / "a.csv").write_text("arm,trials,successes\na,2,1\n,,\nb,2,1\n")
+    code = "import sys; from polyarm.tables.counts import read_counts; read_counts(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.csv"], text=True).split()
+    assert {"pandas", "clevercsv", "numba"}.isdisjoint(modules)
+
+
+def test_a_full_disk_is_named_as_the_cause(read, monkeypatch):
+    def full(self):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("polyarm.tables.spool.HELD_BYTES", 100)
+    monkeypatch.setattr("tempfile.SpooledTemporaryFile.rollover", full)
+    with pytest.raises(InputError, match=r"No space left on device\. Set TMPDIR"):
+        read(CLEAN)

@@ -67,6 +67,7 @@ def _measure(
 ) -> tuple[Floats, Any, Floats]:
     """One feature's importance and effect for each arm, and how often it changes the winner."""
     # Pairs that agree are always known to change nothing, so they must not stand in for unknown ones.
+    column = column.alias("feature")
     differ = column[rows].ne_missing(column[donors]).to_numpy()
     before, after = before[differ], after[differ]
     changes, old, new = after - before, _best(before), _best(after)

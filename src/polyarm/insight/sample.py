@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import polars as pl
 from polyarm.agent.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.contexts import TEXT, TIME, as_row, as_value
+from polyarm.tables.contexts import TEXT, TIME, as_row, as_value, is_table, label
 from polyarm.tables.reader import read_table
 
 Swap = tuple[int, Ints, Ints]
@@ -30,9 +29,7 @@ class Sample:
 
 
 def draw_sample(bandit: Bandit, contexts: Any, size: int, random: np.random.Generator) -> Sample:
-    is_table = hasattr(contexts, "columns") or isinstance(contexts, str | PathLike | Mapping)
-    is_table |= hasattr(contexts, "__arrow_c_stream__") and not hasattr(contexts, "to_list")
-    if not is_table:
+    if not is_table(contexts):
         total, rows = _some_rows(bandit, contexts, size, random)
         return (_of_keys if bandit.policy.keyed else _of_rows)(bandit, rows, total)
     names = bandit.features or []
@@ -88,29 +85,32 @@ def _of_rows(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
         raise InputError(f"The contexts have none of the features that the bandit learned from: {listed(known)}.")
     named = isinstance(known[0], str)
     names = known if named else range(max(map(len, rows)))
-    frame = pl.DataFrame([_column(name, [row.get(name) for row in rows]) for name in names])
+    frame = _frame({name: [row.get(name) for row in rows] for name in names})
     if named:
         return _of_frame(frame, total, bandit.values_many)
     plain = all(column.dtype in (pl.Float64, pl.Boolean) and not column.has_nulls() for column in frame)
     return _of_frame(frame, total, lambda some: bandit.values_many(some.to_numpy() if plain else some.rows()))
 
 
+def _frame(columns: dict[Any, list[Any]]) -> pl.DataFrame:
+    return pl.DataFrame({label(name): _column(name, cells) for name, cells in columns.items()})
+
+
 def _column(name: Any, cells: list[Any]) -> pl.Series:
-    label = name if isinstance(name, str) else f"x{name}"
     values = [as_value(name, cell) for cell in cells]
     kinds = {value[0] for value in values if value}
     if TEXT in kinds:
-        return pl.Series(label, [value and str(cell) for value, cell in zip(values, cells, strict=True)], pl.String)
-    numbers = pl.Series(label, [value and value[1] for value in values], pl.Float64)
+        return pl.Series([value and str(cell) for value, cell in zip(values, cells, strict=True)], dtype=pl.String)
+    numbers = pl.Series([value and value[1] for value in values], dtype=pl.Float64)
     if TIME in kinds:
-        return (numbers * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+        return (numbers.cast(pl.Int64) * 10**6).cast(pl.Datetime("us"))
     truths = sum(isinstance(cell, bool | np.bool_) for cell in cells)
     return numbers.cast(pl.Boolean) if truths and truths == numbers.count() else numbers
 
 
 def _of_frame(frame: pl.DataFrame, total: int, values: Callable[[pl.DataFrame], Floats]) -> Sample:
     def swapped(swaps: list[Swap]) -> Floats:
-        parts = [frame[rows].replace_column(at, frame.to_series(at)[donors]) for at, rows, donors in swaps]
+        parts = [frame[rows].replace_column(at, frame[donors, at : at + 1].to_series()) for at, rows, donors in swaps]
         return values(pl.concat(parts))
 
     return Sample(frame, total, values(frame), swapped)
@@ -142,7 +142,7 @@ def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
         )
         return padded[[places.get(row, -1) for row in changed]]
 
-    frame = pl.DataFrame([_column(name, [row[at] for row in rows]) for at, name in enumerate(names)])
+    frame = _frame({name: [row[at] for row in rows] for at, name in enumerate(names)})
     return Sample(frame, total, values, swapped)
 
 
@@ -150,6 +150,6 @@ def _parts(context: Any) -> dict[str, Any]:
     if isinstance(context, Mapping):
         return {str(name): value for name, value in context.items()}
     if isinstance(context, list | tuple):
-        names = getattr(context, "_fields", [f"x{place}" for place in range(len(context))])
+        names = getattr(context, "_fields", map(label, range(len(context))))
         return dict(zip(names, context, strict=True))
     return {"context": context}

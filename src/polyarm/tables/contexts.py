@@ -3,8 +3,9 @@
 import datetime
 import numbers
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,18 @@ def as_row(context: Any) -> dict[str, Any] | list[Any]:
     raise InputError(
         f"Expected one context (a dict of named values, or a sequence of numbers), but got {shown(context)}."
     )
+
+
+def is_table(contexts: Any) -> bool:
+    """As against an array, a series or a list of contexts."""
+    speaks_arrow = hasattr(contexts, "__arrow_c_stream__") and not hasattr(contexts, "to_list")
+    # The class is asked first, since a lazy frame warns when its columns are read.
+    has_columns = hasattr(type(contexts), "columns") or hasattr(contexts, "columns")
+    return speaks_arrow or has_columns or isinstance(contexts, str | PathLike | Mapping)
+
+
+def label(name: Name) -> str:
+    return name if isinstance(name, str) else f"x{name}"
 
 
 def check_name(name: object) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from polyarm.core.errors import InputError, shown
+from polyarm.core.errors import InputError
 
 LOOKS_LIKE_DATE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
@@ -14,7 +14,7 @@ _DAYS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y", "%d %B %Y", "%B %d, %Y"
 _TIMES = (" %H:%M:%S%.f", " %H:%M:%S%.f%#z", "", " %H:%M", " %H:%M%#z", " %I:%M:%S %p", " %I:%M %p")
 
 
-def parse_dates(cells: pl.Series, where: Callable[[int], str]) -> pl.Series:
+def parse_dates(cells: pl.Series, quote: Callable[[int], str]) -> pl.Series:
     """A column of trimmed text as times, with null for each cell that is none.
 
     One order of day and month holds for the whole column.
@@ -30,11 +30,8 @@ def parse_dates(cells: pl.Series, where: Callable[[int], str]) -> pl.Series:
         days = ("%d-%m-%y", "%m-%d-%y")
     best, *others = sorted((_read(text, day) for day in days), key=pl.Series.null_count)
     if others and others[0].null_count() == best.null_count() and (differ := best != others[0]).any():
-        row = differ.arg_true()[0]
-        raise InputError(
-            f"{where(row)}: {shown(cells[row])} in column {shown(cells.name)} could have the day or the "
-            "month first. Write dates as 2024-01-31."
-        )
+        cell = quote(differ.arg_true()[0])
+        raise InputError(f"{cell} could have the day or the month first. Write dates as 2024-01-31.")
     return best
 
 

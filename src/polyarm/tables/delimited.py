@@ -1,7 +1,9 @@
 """CSV and its kin, read in blocks so that a long log never lies in memory as text."""
 
+import contextlib
 import csv
 import io
+from collections.abc import Generator
 from itertools import islice
 from typing import IO, Any
 
@@ -9,11 +11,7 @@ import chardet
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.parquet
-from clevercsv.consistency import ConsistencyDetector
-from clevercsv.dialect import SimpleDialect
 
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, shown
@@ -21,6 +19,7 @@ from polyarm.tables import limits
 from polyarm.tables.feed import BLOCK_BYTES, feed
 from polyarm.tables.layout import HEAD_ROWS, find_header, without_totals
 from polyarm.tables.numbers import Notation
+from polyarm.tables.spool import Spool
 from polyarm.tables.table import Table, Wanted, choose_columns
 
 _SAMPLE_BYTES = 2 * limits.MOST_ROW_BYTES
@@ -46,17 +45,17 @@ def read_delimited(file: IO[bytes], name: str, columns: Wanted) -> Table:
         file, encoding = _tidied(file, encoding, separator, header, name), "utf-8"
     blocks = _Blocks(name, header + 2, width, separator)
     with io.TextIOWrapper(file, encoding, newline="") as text:
-        packed = blocks.pack(text, names)
+        spool = blocks.spool(text, list(names))
     cells = pl.Series([cell.strip() for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
     table = Table(
         name,
-        pl.scan_parquet(packed),
+        pl.LazyFrame(schema=dict.fromkeys(names.values(), pl.String)),
         tuple(names.values()),
         blocks.rows - blocks.empty_rows,
         header + 2,
         (np.concatenate(blocks.empty), np.array(blocks.blank_lines, np.int64)),
         Notation.of(cells, separator),
-        packed,
+        spool,
     )
     return without_totals(table, blocks.last)
 
@@ -76,9 +75,15 @@ def _encoding(sample: bytes, name: str) -> str:
 
 def _separator(lines: list[str]) -> str:
     sample = "\n".join(line.rstrip("\r\n") for line in lines[:40] if line.strip())[:20_000].replace("\0", "")
+    if not any(separator in sample for separator in ";\t|"):
+        return ","
+    # These take longer to import than a small file takes to read.
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
     dialects = [SimpleDialect(separator, '"', "") for separator in ",;\t|"]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects) if sample else {}
-    return max(scores, key=lambda dialect: scores[dialect].Q or 0.0, default=dialects[0]).delimiter or ","
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    return max(scores, key=lambda dialect: scores[dialect].Q or 0.0).delimiter or ","
 
 
 def _head(lines: list[str], separator: str, whole: bool, name: str) -> list[list[str]]:
@@ -113,7 +118,7 @@ def _tidied(file: IO[bytes], encoding: str, separator: str, header: int, name: s
 
 
 class _Blocks:
-    """One pass over the rows, which packs them as Parquet and notes the empty ones."""
+    """One pass over the rows, which spools them and notes the empty ones."""
 
     def __init__(self, name: str, first_row: int, width: int, separator: str) -> None:
         self.name, self.first_row, self.width, self.separator = name, first_row, width, separator
@@ -123,20 +128,16 @@ class _Blocks:
         self.last: list[object] = []
         self.fault = ""
 
-    def pack(self, text: IO[str], names: dict[int, str]) -> bytes:
-        schema = pa.schema([(name, pa.string()) for name in names.values()])
-        packed = io.BytesIO()
+    def spool(self, text: IO[str], positions: list[int]) -> Spool:
         try:
-            with (
-                pyarrow.parquet.ParquetWriter(packed, schema, compression="lz4", write_statistics=False) as writer,
-                feed(text, self._ragged) as lent,
-            ):
-                for block in self._open(lent):
-                    block = self._filled(block if self.bytes else block[1:], block.nbytes)
-                    writer.write(block.select(list(names)).rename_columns(schema.names))
+            with feed(text, self._ragged) as lent, contextlib.closing(self._each(lent)) as blocks:
+                return Spool(block.select(positions) for block in blocks)
         except pa.ArrowInvalid as error:
             raise InputError(self.fault or f"{self.name} cannot be read as CSV: {error}") from None
-        return packed.getvalue()
+
+    def _each(self, lent: list[Any]) -> Generator[Any, None, None]:
+        for block in self._open(lent):
+            yield self._filled(block if self.bytes else block[1:], block.nbytes)
 
     def _open(self, lent: list[Any]) -> Any:
         positions = [str(position) for position in range(self.width)]
@@ -155,11 +156,12 @@ class _Blocks:
         )
 
     def _filled(self, block: Any, size: int) -> Any:
-        empty = np.arange(len(block))
+        # In Polars, since Arrow imports pandas to convert any Python or NumPy value.
+        blank = pl.repeat(True, len(block), eager=True)
         for column in block.columns:
-            if len(empty):
-                cells = column if len(empty) == len(block) else column.take(empty)
-                empty = empty[np.asarray(pc.fill_null(pc.utf8_is_space(cells), True))]
+            if blank.any():
+                blank &= pl.Series(column).str.strip_chars().fill_null("") == ""
+        empty = blank.arg_true().to_numpy().astype(np.int64)
         self.empty.append(self.rows + empty)
         self.rows += len(block)
         self.empty_rows += len(empty)
@@ -168,7 +170,7 @@ class _Blocks:
         limits.check_size(self.name, self.empty_rows, limits.MOST_EMPTY_ROWS, "empty rows")
         limits.check_size(self.name, self.bytes, limits.MOST_TEXT_BYTES, "bytes")
         if len(empty):
-            block = block.take(np.delete(np.arange(len(block)), empty))
+            block = block.filter((~blank).to_arrow())
         if len(block):
             self.last = [column[-1].as_py() for column in block.columns]
         return block

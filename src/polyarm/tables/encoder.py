@@ -1,15 +1,14 @@
 """Contexts as users have them, turned into the vectors that models need."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from os import PathLike
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.tables.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, as_row, as_value, check_name
+from polyarm.tables.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, as_row, as_value, check_name, is_table
 from polyarm.tables.features import MOST_FEATURES, Features, Number
 from polyarm.tables.times import Time
 
@@ -109,8 +108,7 @@ class Encoder:
             raise InputError(f"Expected {expected}, like the earlier contexts, but got {given}.")
 
     def _many(self, contexts: Any, learn: bool) -> Floats:
-        is_table = hasattr(contexts, "columns") or hasattr(contexts, "__arrow_c_stream__")
-        if is_table or isinstance(contexts, str | PathLike | Mapping):
+        if is_table(contexts):
             return self._table(contexts, learn)
         if hasattr(contexts, "__array__"):
             contexts = np.asanyarray(contexts)

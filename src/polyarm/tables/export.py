@@ -16,18 +16,18 @@ def to_csv(frame: pl.DataFrame, header: bool = True) -> str:
     >>> to_csv(pl.DataFrame({"arm": ["=1+1"], "reward": [-1]}))
     "arm,reward\\n'=1+1,-1\\n"
     """
-    text = [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Categorical, pl.Enum)]
-    inert = frame.with_columns(_escape(frame[name].cast(pl.String)) for name in text)
-    inert.columns = _escape(pl.Series(frame.columns, dtype=pl.String)).to_list()
+    # Polars takes the names * and ^...$ as patterns.
+    columns, names = [column.alias("") for column in frame], _escape(pl.Series(frame.columns, dtype=pl.String))
+    columns = [_escape(c.cast(pl.String)) if c.dtype in (pl.String, pl.Categorical, pl.Enum) else c for c in columns]
     # A spreadsheet set to split at semicolons or tabs would start a new cell there, unless it is quoted.
-    splits = any(inert[name].str.contains("[;\t]").any() for name in inert.select(pl.col(pl.String)).columns)
-    splits = splits or any(";" in name or "\t" in name for name in inert.columns)
+    splits = any(cells.str.contains("[;\t]").any() for cells in (names, *columns) if cells.dtype == pl.String)
+    inert = pl.DataFrame(dict(zip(names, columns, strict=True)))
     return inert.write_csv(include_header=header, quote_style="non_numeric" if splits else "necessary")
 
 
 def _escape(cells: pl.Series) -> pl.Series:
     padded = cells.str.contains(f"^{_PADDED}$").fill_null(False)
-    return ("'" + cells + "'").zip_with(padded, cells.str.replace(f"^({_FORMULA})", "'$1")).alias(cells.name)
+    return ("'" + cells + "'").zip_with(padded, cells.str.replace(f"^({_FORMULA})", "'$1"))
 
 
 def unescape(cells: pl.Series) -> pl.Series:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from polyarm.core.errors import InputError, shown
-from polyarm.tables.contexts import LONGEST_NAME, NUMBER, TEXT, TIME, Name, Value
+from polyarm.tables.contexts import LONGEST_NAME, NUMBER, TEXT, TIME, Name, Value, label
 from polyarm.tables.times import Time
 from polyarm.tables.usual import Usual
 
@@ -96,11 +96,11 @@ class Features:
         return new
 
     def _add(self, name: Name, value: Value) -> bool:
-        known, label = self.known.get(name), name if isinstance(name, str) else f"x{name}"
+        known = self.known.get(name)
         if value is None:
             if not isinstance(known, Number) or known.flag is not None:
                 return False
-            self.known[name] = replace(known, flag=self._column(f"{label} (missing)", 1.0))
+            self.known[name] = replace(known, flag=self._column(f"{label(name)} (missing)", 1.0))
             return True
         kind, content = value
         if known is None and len(self.known) == MOST_FEATURES:
@@ -109,30 +109,31 @@ class Features:
                 "Give a category as a value, like {'user': 'u17'}, and not as a name."
             )
         if kind == TEXT:
-            return self._add_category(name, label, content)
+            return self._add_category(name, content)
         if kind == TIME:
-            return self._add_time(name, label, content)
+            return self._add_time(name, content)
         if known is None:
             late = bool(self.history)
             origin = content if late else 0.0
-            column = self._column(label, content - origin)
-            self.known[name] = Number(column, origin, late, self._column(f"{label} (present)") if late else None)
+            column = self._column(label(name), content - origin)
+            self.known[name] = Number(column, origin, late, self._column(f"{label(name)} (present)") if late else None)
         return known is None
 
-    def _add_time(self, name: Name, label: str, seconds: float) -> bool:
+    def _add_time(self, name: Name, seconds: float) -> bool:
         known = self.known.get(name, Time(seconds))
         assert isinstance(known, Time)
-        new = {mark: self._column(f"{label} ({mark})") for mark in known.marks(seconds) if mark not in known.columns}
-        self.known[name] = replace(known, columns=known.columns | new)
+        new = [mark for mark in known.marks(seconds) if mark not in known.columns]
+        columns = {mark: self._column(f"{label(name)} ({mark})") for mark in new}
+        self.known[name] = replace(known, columns=known.columns | columns)
         return bool(new)
 
-    def _add_category(self, name: Name, label: str, text: str) -> bool:
+    def _add_category(self, name: Name, text: str) -> bool:
         known = before = self.known.get(name, Text())
         assert isinstance(known, Text)
         if text in known.own:
             return False
         if self._has_room(known, text):
-            self.known[name] = replace(known, own={**known.own, text: self._column(f"{label}={text}")})
+            self.known[name] = replace(known, own={**known.own, text: self._column(f"{label(name)}={text}")})
             self.own_columns += 1
             return True
         if known.pool is None:
@@ -141,7 +142,7 @@ class Features:
         bucket = _bucket(known.pool or 0, name, text)
         if bucket in self.buckets:
             return known is not before
-        self.buckets[bucket] = self._column(f"{label} (other {bucket % BUCKETS})")
+        self.buckets[bucket] = self._column(f"{label(name)} (other {bucket % BUCKETS})")
         return True
 
     def _has_room(self, known: Text, text: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from polyarm.core.errors import InputError, shown
+from polyarm.core.errors import InputError
 
 _EXPONENT = r"([eE][+-]?\d+)?"
 _SPELLINGS = {
@@ -32,7 +32,7 @@ class Notation:
         return cls("," if commas and not points and separator != "," else None, separator == ";")
 
 
-def parse_numbers(cells: pl.Series, notation: Notation, where: Callable[[int], str], counts: bool = False) -> pl.Series:
+def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], str], counts: bool = False) -> pl.Series:
     """A column of trimmed text as floats, with null for each cell that is no number.
 
     One decimal mark holds for the whole column. `counts` says that whole numbers are expected.
@@ -58,9 +58,8 @@ def parse_numbers(cells: pl.Series, notation: Notation, where: Callable[[int], s
         else:
             low, high = sorted([point.filter(differ)[0], comma.filter(differ)[0]])
             raise InputError(
-                f"{where((cells == doubtful[0]).arg_true()[0])}: {shown(doubtful[0])} in column "
-                f"{shown(cells.name)} could be {low:g} or {high:g}. Save the file without thousands "
-                "separators, with commas between the columns and a point for decimals."
+                f"{quote((cells == doubtful[0]).arg_true()[0])} could be {low:g} or {high:g}. Save the file without "
+                "thousands separators, with commas between the columns and a point for decimals."
             )
     return cells.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
 

@@ -1,5 +1,6 @@
 """The one way in for a user's table, whether it is a file or a frame."""
 
+import errno
 import gzip
 import io
 import os
@@ -60,7 +61,8 @@ def _read_path(path: Path, columns: Wanted) -> Table:
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{name} is a damaged or unfinished gzip file. Copy or export it again.") from None
     except OSError as error:
-        raise InputError(f"Cannot read {shown(str(path))}: {error.strerror or error}.") from None
+        advice = " Set TMPDIR to a disk with room for a temporary copy." * (error.errno == errno.ENOSPC)
+        raise InputError(f"Cannot read {shown(str(path))}: {error.strerror or error}.{advice}") from None
     except UnicodeError:
         raise InputError(f"{name} is not in one text encoding throughout. Save it as UTF-8.") from None
     except pl.exceptions.PolarsError as error:
@@ -135,8 +137,8 @@ def _to_polars(source: Any) -> pl.DataFrame | pl.LazyFrame:
 def _from_frame(frame: pl.DataFrame | pl.LazyFrame, name: str, first_row: int = 0) -> Table:
     cells = frame.lazy()
     # The fields of a nested object become columns, named like context.device.
-    while nested := [column for column, kind in cells.collect_schema().items() if kind == pl.Struct]:
-        cells = cells.unnest(nested, separator=".")
+    while pl.Struct in cells.collect_schema().dtypes():
+        cells = cells.unnest(pl.selectors.struct(), separator=".")
     columns = tuple(cells.collect_schema().names())
     rows = cells.select(pl.len()).collect().item()
     limits.check_size(name, len(columns), limits.MOST_COLUMNS, "columns")

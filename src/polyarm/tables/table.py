@@ -4,16 +4,20 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.column import Column
+from polyarm.tables.column import Column, from_query, from_spool
 from polyarm.tables.dates import LOOKS_LIKE_DATE, parse_dates
 from polyarm.tables.export import unescape
 from polyarm.tables.numbers import Notation, parse_numbers
+
+if TYPE_CHECKING:
+    from polyarm.tables.spool import Spool
 
 # These mean "missing" among numbers, booleans and dates. Among words they are words: NA is Namibia.
 _MISSING = ["NA", "na", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "?", "-", "–", "—", "\\N"]
@@ -45,7 +49,7 @@ def choose_columns(wanted: Wanted, columns: Sequence[str], table: str) -> tuple[
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Made by `read_table`. The cells stay compressed, and one column is unpacked at a time."""
+    """Made by `read_table`. The cells stay where they are, or in a spool, and one column is unpacked at a time."""
 
     name: str
     cells: pl.LazyFrame = field(repr=False)
@@ -57,8 +61,8 @@ class Table:
     """The positions of the empty rows that each pass over the file left out, the last pass first."""
     notation: Notation | None = None
     """Set for a file of text, whose columns have no types but those that their cells show."""
-    packed: bytes | None = field(default=None, repr=False)
-    """For CSV, the Parquet data that `cells` scans."""
+    spool: "Spool | None" = field(default=None, repr=False)
+    """For CSV, whose `cells` have only the columns' names."""
     taken: Ints | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
@@ -82,14 +86,14 @@ class Table:
     def text(self, column: str, missing: bool = False) -> pl.Series:
         """The column as text, so that 007 is not 7. An empty cell is refused, or null if `missing`.
 
-        A cell that holds a list comes out as a JSON array.
+        A cell that holds a list comes out as a JSON array. The series does not bear the column's name.
         """
         found = self._column(column, lists=True)
         cells = found.cells
         if cells.dtype.is_float():
             cells = cells.fill_nan(None)
             # Spreadsheets and pandas keep whole numbers as floats.
-            if ((cells % 1 == 0) & (cells.abs() < 2**53)).all():
+            if _whole(cells, 2**53):
                 cells = cells.cast(pl.Int64)
         elif cells.dtype == pl.Duration:
             cells = cells.dt.to_string()
@@ -109,7 +113,7 @@ class Table:
         values = cells = found.cells
         absent = cells.is_null()
         if cells.dtype == pl.String:
-            values = parse_numbers(cells, self.notation or Notation(), found.where, counts)
+            values = parse_numbers(cells, self.notation or Notation(), found.quote, counts)
             if values.null_count() > cells.null_count():
                 values = values.fill_null(cells.str.to_lowercase().replace_strict(_TRUTHS, default=None))
                 absent |= cells.is_in(_MISSING)
@@ -123,7 +127,7 @@ class Table:
     def features(self, columns: Iterable[str]) -> pl.DataFrame:
         """The columns as numbers, booleans, times or categorical text. Null is a missing value."""
         names = dict.fromkeys(map(self.find, columns))
-        return pl.DataFrame([self._feature(self._column(name)) for name in names], height=len(self))
+        return pl.DataFrame([self._feature(self._column(name)).alias(name) for name in names], height=len(self))
 
     def _feature(self, column: Column) -> pl.Series:
         values = column.cells
@@ -133,7 +137,7 @@ class Table:
             values = values.cast(pl.Categorical)
         elif values.dtype.is_float():
             column.refuse(~values.is_finite(), "a finite number, or nothing for a missing one")
-            if column.codes is not None and ((values % 1 == 0) & (values.abs() < 2**31)).all():
+            if column.cells.dtype == pl.String and _whole(values, 2**31):
                 values = values.cast(pl.Int32).shrink_dtype()
         return column.spread(values)
 
@@ -146,16 +150,16 @@ class Table:
                 f"{self.name}: column {shown(name)} holds {kind} values. "
                 "Expected one number, boolean, date or text in each cell."
             )
-        # By position, since Polars takes the names * and ^...$ as patterns.
         position = schema.names().index(name)
         query = self.cells.select(pl.nth(position).alias("cell"))
         try:
-            if self.packed:
-                found = Column.unpack_parquet(self.packed, position, self.where)
+            if self.spool:
+                cells, codes = from_spool(self.spool, position)
             else:
-                found = Column.unpack(query.cast(pl.Float64) if kind == pl.Decimal else query, self.where)
+                cells, codes = from_query(query.cast(pl.Float64) if kind == pl.Decimal else query)
         except (pl.exceptions.PolarsError, OSError) as error:
             raise InputError(f"{self.name} is damaged: {str(error).splitlines()[0]}") from None
+        found = Column(name, self.where, cells, codes)
         if self.taken is not None:
             found = found.take(self.taken)
         cells = found.cells
@@ -165,7 +169,11 @@ class Table:
             # An accent or a space can be stored in two ways, which must not split one value in two.
             composed = cells.str.normalize("NFC").str.replace_all("\xa0", " ")
             cells = composed if composed.n_unique() < cells.n_unique() else cells
-        return replace(found, cells=cells.alias(name))
+        return replace(found, cells=cells)
+
+
+def _whole(values: pl.Series, below: int) -> bool:
+    return bool((values.floor() == values).all() and (values.abs() < below).all())
 
 
 def _typed(column: Column, notation: Notation) -> pl.Series:
@@ -176,12 +184,12 @@ def _typed(column: Column, notation: Notation) -> pl.Series:
     first = present.drop_nulls().head(10_000)
     if first.is_empty():
         return cells
-    if present.str.contains("^(?i:true|false)$").all():
+    if all(some.str.contains("^(?i:true|false)$").all() for some in (first, present)):
         return present.str.len_bytes() == len("true")
     if first.str.contains(LOOKS_LIKE_DATE).sum() * 2 >= len(first):
-        values, expected = parse_dates(present, column.where), "a date"
+        values, expected = parse_dates(present, column.quote), "a date"
     elif first.str.contains(r"\d").any() and not present.str.contains(r"^0\d+$").any():
-        values, expected = parse_numbers(present, notation, column.where), "a number"
+        values, expected = parse_numbers(present, notation, column.quote), "a number"
     else:
         return cells
     wrong = values.is_null() & present.is_not_null()
