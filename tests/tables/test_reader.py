@@ -305,3 +305,10 @@ def test_a_full_disk_is_named_as_the_cause(read, monkeypatch):
     monkeypatch.setattr("tempfile.SpooledTemporaryFile.rollover", full)
     with pytest.raises(InputError, match=r"No space left on device\. Set TMPDIR"):
         read(CLEAN)
+
+
+def test_a_file_with_a_title_is_not_held_whole(read, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_HELD_BYTES", 10)
+    table = read('"A title\non two lines"\r\n\r\n' + CLEAN)
+    assert table.text("arm").to_list() == COLUMNS["arm"]
+    assert table.where(0).endswith("row 4")

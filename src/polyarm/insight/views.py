@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.tables.batches import kind_and_values
+from polyarm.tables.contexts import TIME
 from polyarm.tables.times import DAY, WEEKDAYS, weekday
 
 MOST_CUTS, MOST_CATEGORIES = 128, 60
@@ -35,15 +37,14 @@ class View:
 
 def views_of(column: pl.Series) -> list[View]:
     """The feature as it is, and then any parts of it."""
-    # Polars takes the names * and ^...$ as patterns.
-    name, column = quoted(column.name), column.alias("feature")
-    if column.dtype in (pl.Date, pl.Datetime):
-        return _of_times(name, column.dt.epoch("s"))
-    if column.dtype in (pl.Time, pl.Duration):
-        return [_of_numbers(name, column.cast(pl.Duration("us")).dt.total_microseconds() / 1e6, "{:.12g} s".format)]
+    name, (kind, values) = quoted(column.name), kind_and_values(column)
+    if kind == TIME:
+        return _of_times(name, values.cast(pl.Int64))
+    if column.dtype.is_temporal():
+        return [_of_numbers(name, values, "{:.12g} s".format)]
     if column.dtype.is_numeric():
-        return [_of_numbers(name, column)]
-    text = column.cast(pl.String)
+        return [_of_numbers(name, values)]
+    text = values.cast(pl.String)
     counts = text.drop_nulls().alias("level").value_counts().sort(["count", "level"], descending=[True, False])
     return [_of_categories(name, text, counts["level"][:MOST_CATEGORIES].to_list())]
 

@@ -32,7 +32,7 @@ class Batch:
             cells = table.text(name, missing=True) if as_text else table.features([name]).to_series()
             if not cells.count():
                 continue
-            kind, values = columns[name] = _kind(cells.alias(""))
+            kind, values = columns[name] = kind_and_values(cells)
             row = values.is_not_null().arg_max() or 0
             try:
                 features.check(name, kind, cells[row])
@@ -83,7 +83,10 @@ def _firsts(kind: str, values: pl.Series, known: object) -> Iterable[int]:
     return {rows[at] for levels in time.levels(seconds) for at in pl.Series(levels).arg_unique()}
 
 
-def _kind(cells: pl.Series) -> tuple[str, pl.Series]:
+def kind_and_values(cells: pl.Series) -> tuple[str, pl.Series]:
+    """What `as_value` gives, for a whole column."""
+    # Polars takes the names * and ^...$ as patterns.
+    cells = cells.alias("")
     if cells.dtype in (pl.String, pl.Categorical):
         return TEXT, cells
     if cells.dtype in (pl.Date, pl.Datetime):

@@ -9,7 +9,7 @@ from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.tables.layout import TOTAL
 from polyarm.tables.reader import Table, read_table
-from polyarm.tables.table import plain_name
+from polyarm.tables.table import composed, plain_name
 
 _USUAL_NAMES = {
     "arm": "arm variant variation variantname headline treatment group option action creative ad name title",
@@ -41,8 +41,7 @@ def read_counts(
         return source
     table = read_table(source)
     arm, trials, successes = _columns(table, {"arm": arm, "trials": trials, "successes": successes})
-    # Names that differ only in how an accent or a space is stored look the same, and are one arm.
-    names = table.text(arm).str.normalize("NFC").str.replace_all("\xa0", " ")
+    names = composed(table.text(arm))
     tried, won = table.numbers(trials, counts=True), table.numbers(successes, counts=True)
     # Attribution models share one conversion among several arms, so successes need not be whole.
     for wrong, expected in [

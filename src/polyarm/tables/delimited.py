@@ -3,8 +3,8 @@
 import contextlib
 import csv
 import io
-from collections.abc import Generator
-from itertools import islice
+import tempfile
+from collections.abc import Generator, Iterable
 from typing import IO, Any
 
 import chardet
@@ -41,10 +41,15 @@ def read_delimited(file: IO[bytes], name: str, columns: Wanted) -> Table:
     names = {position: column for position, column in names.items() if column in wanted}
     width = len(head[header])
     untrimmed = csv.reader(lines[:HEAD_ROWS], delimiter=separator)
-    if header or any(cell.startswith(' "') for row in untrimmed for cell in row):
-        file, encoding = _tidied(file, encoding, separator, header, name), "utf-8"
     blocks = _Blocks(name, header + 2, width, separator)
-    with io.TextIOWrapper(file, encoding, newline="") as text:
+    with contextlib.ExitStack() as files:
+        text: IO[str] = files.enter_context(io.TextIOWrapper(file, encoding, newline=""))
+        rows = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        for _ in range(header):
+            next(rows)
+        if any(cell.startswith(' "') for row in untrimmed for cell in row):
+            text = files.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline=""))
+            _rewrite(rows, text, separator, name)
         spool = blocks.spool(text, list(names))
     cells = pl.Series([cell.strip() for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
     table = Table(
@@ -104,17 +109,13 @@ def _head(lines: list[str], separator: str, whole: bool, name: str) -> list[list
     return head
 
 
-def _tidied(file: IO[bytes], encoding: str, separator: str, header: int, name: str) -> IO[bytes]:
-    """A typed file without its title, and without the spaces that would hide an opening quote."""
-    text, tidy = io.TextIOWrapper(file, encoding, newline=""), io.BytesIO()
-    with text:
-        out = io.TextIOWrapper(tidy, "utf-8", newline="")
-        writer = csv.writer(out, delimiter=separator)
-        for row in islice(csv.reader(text, delimiter=separator, skipinitialspace=True), header, None):
-            writer.writerow(row)
-            limits.check_size(name, tidy.tell(), limits.MOST_HELD_BYTES, "bytes")
-    out.detach().seek(0)
-    return tidy
+def _rewrite(rows: Iterable[list[str]], out: IO[str], separator: str, name: str) -> None:
+    """Without the spaces that would hide an opening quote from Arrow."""
+    writer, size = csv.writer(out, delimiter=separator), 0
+    for row in rows:
+        size += writer.writerow(row)
+        limits.check_size(name, size, limits.MOST_HELD_BYTES, "bytes")
+    out.seek(0)
 
 
 class _Blocks:

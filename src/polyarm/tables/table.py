@@ -31,6 +31,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def composed(cells: pl.Series) -> pl.Series:
+    """An accent or a space can be stored in two ways, which must not split one value in two."""
+    return cells.str.normalize("NFC").str.replace_all("\xa0", " ")
+
+
 def find_column(name: str, columns: Sequence[str], table: str) -> str:
     if name in columns:
         return name
@@ -166,9 +171,8 @@ class Table:
         if self.notation and kind == pl.String and cells.str.contains(r"^[\s']|\s$|^$").any():
             cells = unescape(cells.str.strip_chars().replace("", None))
         if self.notation and kind == pl.String and (cells.str.len_bytes() > cells.str.len_chars()).any():
-            # An accent or a space can be stored in two ways, which must not split one value in two.
-            composed = cells.str.normalize("NFC").str.replace_all("\xa0", " ")
-            cells = composed if composed.n_unique() < cells.n_unique() else cells
+            merged = composed(cells)
+            cells = merged if merged.n_unique() < cells.n_unique() else cells
         return replace(found, cells=cells)
 
 
