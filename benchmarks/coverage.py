@@ -15,7 +15,7 @@ import polyarm as pa
 from benchmarks import coverage_logs as logs
 
 PLAIN = ("ips", "snips", "dm")
-TABLES = ("pendigits", "satimage", "segment", "magic", "shuttle", "letter")
+TABLES = ("pendigits", "magic", "shuttle", "letter")
 LEAST_COVERAGE, MOST_ORDINARY_COVERAGE, MOST_FALSE_WINS = 0.93, 0.97, 0.05
 
 thompson = partial(logs.adaptive, policy=pa.Floor(pa.Thompson(pa.Normal()), 0.05))

@@ -109,3 +109,8 @@ def test_a_trend_in_an_adaptive_log_does_not_pass_for_a_lift():
     summary = pa.evaluate(log, [pa.Always(0), pa.Always(1), pa.Greedy()], seed=0).summary()
     assert summary["lift"].abs().max() < 0.015
     assert summary["verdict"].to_list()[1:] == ["cannot tell"] * 3
+
+
+def test_arms_that_are_spelled_nearly_alike_are_pointed_out():
+    report = pa.evaluate({"arm": ["video", "Video."] * 50, "reward": [0, 1] * 50}, "Uniform", propensity=0.5)
+    assert report.notes == ["The arms 'Video.', 'video' are spelled nearly alike, and were taken as different."]

@@ -39,7 +39,9 @@ def test_the_default_is_right_when_its_model_is_blind_to_the_skew(shop):
 
 def test_a_reward_model_narrows_the_interval(shop):
     log = shop().with_columns(reward=pl.col("reward") + pl.col("age"))
-    plain, robust = (first(pa.evaluate(log, pa.Always("a"), context=CONTEXT, estimator=e)) for e in ("snips", "dr"))
+    plain, robust = (
+        first(pa.evaluate(log, pa.Always("a"), context=CONTEXT, estimator=e, seed=0)) for e in ("snips", "dr")
+    )
     assert robust["lift_high"] - robust["lift_low"] < (plain["lift_high"] - plain["lift_low"]) / 10
 
 
@@ -171,3 +173,19 @@ def test_estimated_propensities_undo_a_skew_that_the_context_explains(shop):
 def test_bad_options_are_refused(shop, options, message):
     with pytest.raises(pa.InputError, match=message):
         pa.evaluate(shop(100), **options)
+
+
+@pytest.mark.parametrize("estimator", ["dr", "ips"])
+def test_sorting_a_long_log_changes_no_interval(shop, estimator):
+    log = shop(60_000, skewed=True)
+    plain, ordered = (
+        first(pa.evaluate(each, pa.Always("a"), estimator=estimator, seed=0))
+        for each in (log, log.sort("arm", "reward"))
+    )
+    assert ordered["high"] - ordered["low"] == pytest.approx(plain["high"] - plain["low"], rel=0.06)
+
+
+def test_a_floor_counts_only_in_replay(shop):
+    policy = pa.Floor(pa.Always("c"), explore=0.75)
+    assert first(pa.evaluate(shop(), policy, seed=0))["value"] == pytest.approx(0.2, abs=0.02)
+    assert first(pa.evaluate(shop(), policy, estimator="replay"))["value"] == pytest.approx(0.3, abs=0.02)

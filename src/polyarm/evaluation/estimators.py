@@ -18,7 +18,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.evaluation.intervals import Moments, Uncertainty
-from polyarm.evaluation.log import Codes
+from polyarm.evaluation.log import Codes, fixed_draws
 from polyarm.evaluation.shrinkage import shrunk_correction
 from polyarm.evaluation.tally import MOST_GROUPS, Tally
 
@@ -115,8 +115,13 @@ class Baseline:
 
 
 def groups_of(rows: int, unit: Codes | None = None) -> Ints:
-    """Each row's group. A unit's rows stay together."""
-    return (np.arange(rows) if unit is None else unit.astype(np.int64)) % MOST_GROUPS
+    """Each row's group. A unit's rows stay together.
+
+    Units are dealt at random: dealt in turn, a sorted log would give every group the same sum, and no variance.
+    """
+    units = rows if unit is None else int(unit.max()) + 1
+    dealt = np.arange(units) if units <= MOST_GROUPS else fixed_draws().integers(MOST_GROUPS, size=units)
+    return dealt if unit is None else dealt[unit]
 
 
 def estimate(tally: Tally, baseline: Baseline, estimator: str, learned: bool = False) -> Estimate:

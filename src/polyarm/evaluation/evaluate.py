@@ -88,7 +88,8 @@ def evaluate(
     findings = examine(given)
     clean = given.without(findings.leaks)
     candidates = {
-        name: _candidate(entry, given, clean, own_seed) for name, entry in (entries or usual_entries(clean)).items()
+        name: _candidate(entry, given, clean, own_seed, estimator)
+        for name, entry in (entries or usual_entries(clean)).items()
     }
     notes = [*given.notes, *findings.notes, *method_notes(clean, candidates, estimator, estimated)]
 
@@ -129,9 +130,9 @@ def _check_options(estimator: object, model: object, adaptive: object, position:
         raise InputError("Replay follows one choice at a time, not a slate. Use 'dr', or one position's rows.")
 
 
-def _candidate(entry: Entry, given: Log, clean: Log, seed: int) -> Candidate:
+def _candidate(entry: Entry, given: Log, clean: Log, seed: int, estimator: str) -> Candidate:
     if isinstance(entry, Table):
         return TableCandidate(entry, clean)
     if isinstance(entry, Bandit):
         return BanditCandidate(entry, given, seed)
-    return PolicyCandidate(entry, clean, seed)
+    return PolicyCandidate(entry, clean, seed, explores=estimator == "replay")

@@ -116,8 +116,13 @@ def arm_text(arm: object) -> str:
     return str(int(arm)) if isinstance(arm, float) and arm.is_integer() else str(arm)
 
 
+def fixed_draws() -> np.random.Generator:
+    """The same draws every time, from a seed that a user's own data will not have been made with."""
+    return np.random.default_rng(0x5BD1E9955BD1E995)
+
+
 def thinned(rows: Ints, most: int) -> Ints:
     """At most so many of the rows, in order. They are drawn at random, since logs have periods."""
     if len(rows) <= most:
         return rows
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
+    return np.sort(fixed_draws().choice(rows, most, replace=False, shuffle=False))

@@ -28,7 +28,7 @@ COSTLY_JUDGED = 500_000
 
 
 class PolicyCandidate(Candidate):
-    def __init__(self, policy: Policy, log: Log, seed: int) -> None:
+    def __init__(self, policy: Policy, log: Log, seed: int, explores: bool) -> None:
         if policy.keyed and log.context is None:
             raise InputError(f"{policy!r} needs a context, and none was named. Name the log's context columns.")
         self.policy, self.log = policy, log
@@ -40,7 +40,8 @@ class PolicyCandidate(Candidate):
         check_rewards(policy, policy.reward_range, log)
         self._bandit = Bandit(self.names, policy, seed)
         self._columns = columns_of(self._bandit, log)
-        self._frozen = None if self.learns else self._bandit
+        as_it_is = not self.learns and (explores or not isinstance(policy, Wrapper))
+        self._frozen = self._bandit if as_it_is else None
         self.ship = self._fitted
 
     def chooser(self, rows: Ints) -> Chooser:

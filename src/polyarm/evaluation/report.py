@@ -57,7 +57,7 @@ class Report:
             numbers = (value.value, *value.interval(), lift.value, *lift.interval())
             rows.append((outcome.name, *numbers, outcome.estimate.effective_rows, outcome.verdict.word))
         schema = {"policy": pl.String, **dict.fromkeys(NUMBERS, pl.Float64), "verdict": pl.String}
-        return pl.DataFrame(rows, schema=schema, orient="row").with_columns(pl.col("effective_rows").round(1))
+        return pl.DataFrame(rows, schema=schema, orient="row").with_columns(pl.col("effective_rows").round(6))
 
     def ranking(self) -> pl.DataFrame:
         """The summary with the `better` first, then the undecided, then the `worse`, each from the highest down."""
@@ -79,7 +79,7 @@ class Report:
         rows = [
             (
                 outcome.name,
-                round(outcome.estimate.effective_rows, 1),
+                round(outcome.estimate.effective_rows, 6),
                 outcome.estimate.largest_weight,
                 outcome.estimate.cap,
                 outcome.estimate.unsupported,
