@@ -149,3 +149,14 @@ def test_a_users_own_estimator_can_be_a_fitted_candidate_and_the_reward_model(sh
     bandit = pa.Bandit(["a", "b", "c"], pa.Greedy(model))
     bandit.update_many(earlier["arm"], earlier["reward"], earlier.select("device"))
     assert value(shop(600), bandit, context="device", model=model) == pytest.approx(0.6, abs=0.08)
+
+
+@pytest.mark.parametrize("name", ["*", "^a$"])
+@pytest.mark.parametrize("options", [{"estimator": "replay"}, {"position": "slot"}, {"propensity": "estimate"}])
+def test_a_context_column_may_be_named_like_a_pattern(shop, name, options):
+    plain = shop(600).with_columns(slot=pl.int_range(pl.len()) % 2)
+    odd = pl.DataFrame({name if column.name == "device" else column.name: column for column in plain})
+    policy = pa.PerContext(pa.EpsilonGreedy(0.1))
+    assert value(odd, policy, context=name, **options) == pytest.approx(
+        value(plain, policy, context="device", **options)
+    )

@@ -81,7 +81,7 @@ def test_it_is_exported(name):
 
 
 @PATTERNS
-@pytest.mark.parametrize("role", ["arm", "reward", "propensity", "unit"])
+@pytest.mark.parametrize("role", ["arm", "reward", "propensity", "unit", "kind", "size"])
 def test_it_may_play_any_part_in_a_log(name, role):
     random = np.random.default_rng(0)
     log = {part: random.choice(["x", "y"], 200) for part in ("arm", "kind")}

@@ -62,7 +62,8 @@ def examine(log: Log) -> Findings:
 def _examine_column(
     column: pl.Series, log: Log, rows: Ints, reward_rank: Floats, findings: Findings, balanced: bool
 ) -> None:
-    name = shown(column.name)
+    # Polars takes some names as patterns.
+    title, name, column = column.name, shown(column.name), column.alias("")
     if column.dtype == pl.String or column.dtype == pl.Categorical or column.dtype == pl.Enum:
         bins = _categories(column)
         # Each category stands at its mean reward.
@@ -73,13 +74,13 @@ def _examine_column(
         bins = (rank * BINS).astype(np.int64)
 
     if rank is not None and _gives_away(rank, log.reward[rows], reward_rank):
-        findings.leaks.append(column.name)
+        findings.leaks.append(title)
         findings.notes.append(
             f"The context column {name} gives away the reward, so it cannot have been known before the "
             "decision. It was left out."
         )
     elif balanced and (found := excess(log, rows, bins)):
-        findings.leaks.append(column.name)
+        findings.leaks.append(title)
         findings.objection = (
             f"The context column {name} gives away the arm: for some of its values, {shown(found.arm)} appears "
             f"{found.ratio:.2f} times as often as its propensities allow. If it was recorded after the "

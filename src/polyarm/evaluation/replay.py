@@ -68,7 +68,7 @@ def replay(candidate: PolicyCandidate, group: Ints, tally: Tally) -> int:
         rows = thinned(rows, COSTLY_JUDGED)
     encoder, distinct = Keys() if policy.keyed else Encoder(), 1
     if policy.keyed and log.context is not None:
-        distinct = log.context.n_unique()
+        distinct = len(np.unique(log.context.hash_rows()))
         if distinct > MOST_CONTEXTS:
             raise InputError(f"PerContext holds {MOST_CONTEXTS:,} contexts, and the log has {distinct:,}.")
     elif candidate.contextual:
