@@ -43,6 +43,16 @@ def test_arms_with_the_same_features_can_still_part(rng):
     assert bandit.summary()["count"][1] > 400
 
 
+def test_removing_an_arm_leaves_the_shared_window_whole():
+    kept, cut = (pa.Bandit({"a": [1], "b": [2], "c": [3]}, pa.Greedy(pa.Linear(1, window=4))) for _ in range(2))
+    for bandit in kept, cut:
+        bandit.update_many(list("bcbc"), [2, 3, 2, 3])
+    cut.remove_arm("a")
+    for bandit in kept, cut:
+        bandit.update("b", 0)
+    assert cut.values()["c"] == pytest.approx(kept.values()["c"])
+
+
 def test_features_are_never_dropped_in_silence():
     with pytest.raises(pa.InputError, match="cannot use the arms' features"):
         pa.Bandit(SHOP, pa.UCB())

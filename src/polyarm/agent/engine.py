@@ -107,6 +107,7 @@ class Engine:
         moved = np.full(before, -1)
         moved[kept] = np.arange(kept.size)
         if (problem.arms, problem.features) != (before, self.problem.features) or problem.growth:
-            for part in parts(new.agent):
-                part.rearranged(moved, np.arange(kept.size, problem.arms))
+            added = np.arange(kept.size, problem.arms)
+            for part, one_arm in parts(new.agent):
+                part.rearranged(_ARMS if one_arm else moved, added[: 0 if one_arm else None])
         return new

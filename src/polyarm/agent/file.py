@@ -135,8 +135,11 @@ def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
     for name, target in engine.stored.items():
         if (arrays[name].shape, _kind(arrays[name])) != (target.shape, _kind(target)):
             raise ValueError(name)
+        if np.isnan(arrays[name]).any():
+            raise ValueError(name)
         target[...] = arrays[name]
-    if policy.keyed != concrete.keyed or not all(part.sound(problem.arms) for part in parts(engine.agent)):
+    sound = all(part.sound(1 if one_arm else problem.arms) for part, one_arm in parts(engine.agent))
+    if policy.keyed != concrete.keyed or not sound:
         raise ValueError("positions")
     return Mind(policy, arms, engine, encoder, arm_encoder, bool(header["uses_context"] or problem.features))
 

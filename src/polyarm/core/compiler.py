@@ -84,7 +84,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.said.is_set() and sys.stderr:
             self.said.set()
-            print("polyarm: compiling for this machine; later runs start at once.", file=sys.stderr)
+            print("polyarm: compiling, which the built-in policies need only once on each machine.", file=sys.stderr)
 
     def on_end(self, _: object) -> None:
         pass

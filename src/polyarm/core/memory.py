@@ -61,13 +61,13 @@ def _too_large(amount: str) -> InputError:
     )
 
 
-def parts(view: State) -> Iterator[State]:
-    """Every state within a view, the innermost first."""
+def parts(view: State, one_arm: bool = False) -> Iterator[tuple[State, bool]]:
+    """Every state within a view, the innermost first, and whether it was started for a single arm."""
     for value in vars(view).values():
         for inner in value if isinstance(value, _CopiesView) else [value]:
             if isinstance(inner, State):
-                yield from parts(inner)
-    yield view
+                yield from parts(inner, one_arm or view.holds_one_arm)
+    yield view, one_arm
 
 
 def leaves(view: State, prefix: str = "") -> dict[str, NDArray[Any]]:

@@ -103,7 +103,7 @@ class Random(State):
 
     def gamma(self, d: float, c: float) -> float:
         """A Gamma(shape, 1) draw, given `gamma_constants(shape)` (Marsaglia and Tsang, 2000)."""
-        while True:
+        for _ in range(1000):  # Each try succeeds 19 times in 20. The bound keeps a NaN from looping for ever.
             # One word serves for the normal draw, and for the leading bits of the uniform one.
             bits = self.bits()
             x, leading = self._normal_from(bits, 32), float((bits >> 10) & (2**22 - 1)) * 2.0**-22
@@ -111,7 +111,8 @@ class Random(State):
             v, square = root * root * root, x * x
             # The chance to refuse is at most x⁴ / (108 d min(1, root)), which nearly always spares the logs.
             if leading * 108.0 * d * lesser(1.0, root) > square * square or self._accepts(leading, d, v, square):
-                return d * v
+                break
+        return d * v
 
     @outlined
     def _accepts(self, leading: float, d: float, v: float, square: float) -> bool:

@@ -39,9 +39,9 @@ class Spec:
 
     def frozen(self, name: str, value: Any) -> Any:
         """The value as it is kept: hashable, and made of what text can spell."""
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        if isinstance(value, list | tuple):
+        if hasattr(value, "__array__"):
+            value = np.asarray(value).tolist()
+        if isinstance(value, list | tuple | range):
             return tuple(self.frozen(name, each) for each in value)
         if isinstance(value, Mapping):
             return FrozenDict({self.frozen(name, key): self.frozen(name, each) for key, each in value.items()})

@@ -18,6 +18,9 @@ class State:
     when the arms or features change. The others, by name, are the format of a saved bandit.
     """
 
+    # True where the states within this one were started for a single arm, whatever the problem has.
+    holds_one_arm = False
+
     def rearranged(self, moved: Ints, added: Ints) -> None:
         """Called in Python after arms or features changed, and the old values were carried over.
 

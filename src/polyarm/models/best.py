@@ -12,6 +12,7 @@ from polyarm.core.vectors import fill, normalise
 from polyarm.models.model import Beliefs
 
 _ORDER = 8
+_MOST_PANELS = 10_000  # A dozen is usual.
 _POINTS, _WEIGHTS = legendre.leggauss(_ORDER)
 _TO_SERIES = np.ascontiguousarray(np.linalg.inv(legendre.legvander(_POINTS, _ORDER - 1)))
 # From a density's values at the points, its integral from -1 to each of them.
@@ -45,7 +46,9 @@ class Contest(State):
         fill(out, size, 0.0)
         fill(self._below, size, 1.0)
         step, left = top - bottom, 1.0
-        while top > bottom and left > 1e-8:
+        for _ in range(_MOST_PANELS):
+            if not (top > bottom and left > 1e-8):
+                break
             for i in range(size):  # No panel may step over a narrow posterior.
                 if outlines[i, 1] > bottom:
                     step = min(step, max(top - outlines[i, 1], (outlines[i, 1] - outlines[i, 0]) / 4.0))

@@ -36,8 +36,8 @@ class Beta(Model):
     reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
 
     def check(self) -> None:
-        self.check_number("alpha", least=1e-6, most=1e12, each=True)
-        self.check_number("beta", least=1e-6, most=1e12, each=True)
+        self.check_number("alpha", least=1e-6, most=1e10, each=True)
+        self.check_number("beta", least=1e-6, most=1e10, each=True)
         check_forgetting(self)
 
     def start(self, problem: Problem) -> Beliefs:

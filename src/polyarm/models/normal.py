@@ -3,6 +3,8 @@
 import math
 from typing import ClassVar
 
+import numpy as np
+
 from polyarm.core.arrays import Floats
 from polyarm.core.maths import greater
 from polyarm.core.problem import Problem
@@ -47,8 +49,9 @@ class Normal(Model):
 
 class NormalBeliefs(Beliefs):
     def __init__(self, model: Normal, problem: Problem) -> None:
-        # Infinity and 0 stand for "from the data".
-        self.prior_means = problem.each(model.mean, default=math.inf)
+        # A number that is to come from the data stands as 0.
+        self.prior_means = problem.each(model.mean, default=0.0)
+        self.unplaced = np.isnan(problem.each(model.mean, default=math.nan)) * 1.0
         self.prior_variances = problem.each(model.sd, default=0.0) ** 2
         self.noise_variances = problem.each(model.noise, default=0.0) ** 2
         self.data = Tally(problem.arms, model.discount, model.window)
@@ -70,14 +73,13 @@ class NormalBeliefs(Beliefs):
         self.data.correct(arm, shift, efficiency)
 
     def bell(self, arm: int) -> tuple[float, float]:
-        scale = self.scale
-        centre, doubt, noise = self.prior_means[arm], self.prior_variances[arm], self.noise_variances[arm]
-        centre = scale.centre if centre == math.inf else centre
+        """Written without branches, so that a loop over the arms is vectorised."""
+        scale, doubt, noise = self.scale, self.prior_variances[arm], self.noise_variances[arm]
+        centre = self.prior_means[arm] + self.unplaced[arm] * scale.centre
         # While the rewards have shown no scale, one that the user gave stands in for it.
-        given = greater(doubt, noise) if greater(doubt, noise) > 0.0 else 1.0
-        learned = self.doubt + (centre - scale.centre) ** 2 if scale.known else given
-        doubt, measured = doubt if doubt > 0.0 else learned, scale.arm_variance(arm) if scale.known else given
-        noise = noise if noise > 0.0 else measured
+        stand_in = (1.0 - scale.known) * (greater(doubt, noise) + (doubt + noise == 0.0))
+        doubt += (doubt == 0.0) * (stand_in + scale.known * (self.doubt + (centre - scale.centre) ** 2))
+        noise += (noise == 0.0) * (stand_in + scale.known * scale.arm_variance(arm))
         count = self.data.count(arm)
         gain = doubt / (noise + count * doubt)
         return centre + gain * (self.data.total(arm) - count * centre), math.sqrt(gain * noise)

@@ -19,8 +19,8 @@ class RewardScale(State):
         self.within = 0.0
         # The same for the means of the arms that have been tried, each counted once.
         self.tried = self.centre = self.between = 0.0
-        # Until two rewards differ the variance is unknown, but then no choice depends on it.
-        self.known = False
+        # Until two rewards differ `known` is 0 and the variance a guess, but then no choice depends on it.
+        self.known = 0.0
         self.variance = 1.0
         self.kurtosis = 3.0
         self.within_variance = 0.0
@@ -42,7 +42,7 @@ class RewardScale(State):
         if self.second > 0.0:
             # One steady arm that takes nearly every step must not shrink the scale that the others are
             # judged by, so the variance is at least that between the arms.
-            self.known = True
+            self.known = 1.0
             self.variance = max(self.second / self.count, self.between / max(self.tried - 1.0, 1.0))
             self.kurtosis = max(self.count * self.fourth / self.second / self.second, 3.0)
             self.within_variance = self.within / max(self.count - self.tried, 1.0)

@@ -22,6 +22,8 @@ class SharedBeliefs(Beliefs):
     their features say. So a new arm starts from its features, and two arms with the same ones can part.
     """
 
+    holds_one_arm = True
+
     def __init__(self, model: Model, problem: Problem) -> None:
         assert problem.arm_features is not None
         # Column 0 of each side is the constant 1, so that a pair is a product, or one feature alone.

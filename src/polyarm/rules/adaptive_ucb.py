@@ -50,7 +50,7 @@ class AdaptiveLearner(Scorer):
         self.waiting[arm] = max(self.waiting[arm] - 1.0, 0.0)
         kept = self.steps / (self.steps + 1.0 / _PATIENCE)
         for other in range(self.waiting.size):
-            self.waiting[other] = kept * self.waiting[other] if self.waiting[other] > 1e-6 else 0.0
+            self.waiting[other] *= kept * (self.waiting[other] > 1e-6)
 
     @reordered
     def prepare(self) -> None:
@@ -66,4 +66,4 @@ class AdaptiveLearner(Scorer):
         level = log(1.0 + 2.0 * self._t / lesser(greater(n, 0.5) * self.waiting.size, 2.0 * (n + self._others)))
         # The spread is narrowed to what it will be once the waiting rewards have come.
         z = level * math.sqrt(3.0 * (count + 1.0) / ((level + 4.0) * (n + 1.0)))
-        return self.model.mean(arm) + z * spread if spread < math.inf else 1e300 / (1.0 + waiting)
+        return lesser(self.model.mean(arm) + z * spread, 1e300 - 1e291 * waiting)  # Untried arms take turns.
