@@ -15,8 +15,9 @@ def test_weights_follow_the_squared_errors(taught):
     assert bandit.values()["a"] == pytest.approx(1 / (1 + math.exp(-0.6 / 0.08)))
 
 
-def test_with_no_record_the_models_count_alike():
+def test_with_no_record_the_prior_decides():
     assert pa.Bandit(["a"], pa.Greedy(pa.Blend(ZERO, ONE))).values() == {"a": 0.5}
+    assert pa.Bandit(["a"], pa.Greedy(pa.Blend(ZERO, ONE, 0.75))).values()["a"] == pytest.approx(0.75, abs=0.01)
 
 
 def test_an_arm_follows_the_others_unless_its_own_record_disagrees(taught):

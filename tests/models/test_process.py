@@ -39,9 +39,11 @@ def log_evidence(prior, clusters, noise_variance):
     centres, counts, rewards = places(prior, clusters.centres[:size]), clusters.counts[:size], clusters.rewards[:size]
     blurs = clusters.variances[:size] @ (prior.stretches / prior.features.scale) ** 2
     alike = 1 / (1 + squares(centres, centres) + blurs + blurs[:, None])
+    inner = noise_variance * (1 + prior.signal * (1 - np.diag(alike)))
+    within = np.sum(clusters.scatters[:size] / inner + (counts - 1) * np.log(inner))
     alike += np.diag((1 - np.diag(alike)) / counts)
     covariance = noise_variance * (prior.level + prior.signal * alike + np.diag(1 / counts))
-    return -0.5 * (rewards @ np.linalg.solve(covariance, rewards) + np.linalg.slogdet(covariance)[1])
+    return -0.5 * (rewards @ np.linalg.solve(covariance, rewards) + np.linalg.slogdet(covariance)[1] + within)
 
 
 def test_within_its_budget_the_process_is_the_exact_posterior():
@@ -57,7 +59,7 @@ def test_within_its_budget_the_process_is_the_exact_posterior():
 @pytest.mark.parametrize("rows", [10, 60])
 def test_slopes_are_those_of_the_evidence_before_and_after_merging(rows):
     prior, process, *_ = fitted(rows, budget=16)
-    process.report_slopes(prior, 0.2)
+    process.report_slopes(prior, 1.0, 0.2)
     reported = prior._slopes.copy()
     reported[RELEVANCE - 1] = reported[RELEVANCE:].sum()
     reported[RELEVANCE:] -= prior.shares * reported[RELEVANCE - 1]
@@ -80,7 +82,7 @@ def test_merging_keeps_the_count_and_the_means_and_variances_of_everything():
     assert clusters.size < 8
     assert counts.sum() == clusters.total == 100
     assert counts @ means == pytest.approx(rewards.sum())
-    assert counts @ means**2 + clusters.within == pytest.approx(rewards @ rewards)
+    assert counts @ means**2 + clusters.scatters[: clusters.size].sum() == pytest.approx(rewards @ rewards)
     assert counts @ centres == pytest.approx(contexts.sum(axis=0))
     assert counts @ (centres**2 + clusters.variances[: clusters.size]) == pytest.approx((contexts**2).sum(axis=0))
 

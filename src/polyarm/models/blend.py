@@ -22,6 +22,7 @@ class Blend(Model):
 
     A model's weight is ∝ exp(−Σ error² / 2σ²) (Dawid, 1984). All arms' errors count, but an arm whose own
     record disagrees strongly goes its own way. Means and spreads are averaged with these weights.
+    `prior` is the second model's weight before any data.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["a"], pa.Greedy(Blend(pa.Normal(), pa.Linear())))
@@ -32,6 +33,7 @@ class Blend(Model):
 
     first: Model
     second: Model
+    prior: float = 0.5
 
     posterior: ClassVar[bool] = True
 
@@ -40,6 +42,7 @@ class Blend(Model):
             model = getattr(self, name)
             if not (isinstance(model, Model) and model.posterior):
                 raise self.refuse(name, "a model with a posterior, such as Normal(), Linear() or Kernel()")
+        self.check_number("prior", least=0.01, most=0.99)
 
     @property
     def contextual(self) -> bool:  # type: ignore[override]
@@ -55,18 +58,19 @@ class Blend(Model):
         return max(lows), min(highs)
 
     def start(self, problem: Problem) -> Beliefs:
-        return BlendBeliefs(self.first.start(problem), self.second.start(problem), problem.arms)
+        return BlendBeliefs(self, problem)
 
 
 class BlendBeliefs(Beliefs):
-    def __init__(self, first: Beliefs, second: Beliefs, arms: int) -> None:
-        self.first, self.second = first, second
+    def __init__(self, model: Blend, problem: Problem) -> None:
+        self.first, self.second = model.first.start(problem), model.second.start(problem)
+        self.head_start = math.log(model.prior / (1.0 - model.prior))
         # How much smaller the second model's squared errors have been, for each arm and in all.
-        self.leads = np.zeros(arms)
+        self.leads = np.zeros(problem.arms)
         self.lead = 0.0
         self.first_errors = self.scored = 0.0
         self.started = False
-        self._shares = np.zeros(arms)
+        self._shares = np.zeros(problem.arms)
         self._only = np.zeros(1, np.int64)
 
     def consider(self, x: Floats, arms: Ints) -> None:
@@ -74,7 +78,7 @@ class BlendBeliefs(Beliefs):
         self.second.consider(x, arms)
         scale = 0.5 / self.noise() ** 2
         for arm in arms:
-            own, others = scale * self.leads[arm], scale * (self.lead - self.leads[arm])
+            own, others = scale * self.leads[arm], self.head_start + scale * (self.lead - self.leads[arm])
             prior = _ODD_ONE_OUT + (1.0 - 2.0 * _ODD_ONE_OUT) / (1.0 + math.exp(min(-others, 50.0)))
             self._shares[arm] = prior / (prior + (1.0 - prior) * math.exp(min(-own, 50.0)))
 

@@ -23,13 +23,13 @@ class Clusters(State):
         self.rewards = np.zeros(budget)
         self.centres = np.zeros((budget, features))
         self.variances = np.zeros((budget, features))
+        # The sum of the squared deviations of the cluster's rewards from their mean.
+        self.scatters = np.zeros(budget)
         self.total = 0.0
-        # The squared deviations of rewards from their own cluster's mean.
-        self.within = 0.0
 
     def add(self, x: Floats, reward: float) -> None:
         i = self.size
-        self.counts[i], self.rewards[i] = 1.0, reward
+        self.counts[i], self.rewards[i], self.scatters[i] = 1.0, reward, 0.0
         copy(x, self.centres[i])
         fill(self.variances[i], x.size, 0.0)
         self.size += 1
@@ -46,13 +46,13 @@ class Clusters(State):
             variance[j] += share * (self.variances[other, j] - variance[j] + (1.0 - share) * gap * gap)
         gap = self.rewards[other] - self.rewards[kept]
         self.rewards[kept] += share * gap
-        self.within += self.counts[kept] * share * gap * gap
+        self.scatters[kept] += self.scatters[other] + self.counts[kept] * share * gap * gap
         self.counts[kept], self.counts[other] = count, 0.0
 
     def fade(self, factor: float) -> None:
         for i in range(self.size):
             self.counts[i] *= factor
-        self.within *= factor
+            self.scatters[i] *= factor
         self.tidy()
 
     @outlined
@@ -61,12 +61,12 @@ class Clusters(State):
         for i in range(self.size):
             if self.counts[i] >= _NEGLIGIBLE:
                 self.counts[size], self.rewards[size] = self.counts[i], self.rewards[i]
+                self.scatters[size] = self.scatters[i]
                 copy(self.centres[i], self.centres[size])
                 copy(self.variances[i], self.variances[size])
                 self.total += self.counts[size]
                 size += 1
         self.size = size
-        self.within = self.within if size else 0.0
 
     def sound(self, arms: int) -> bool:
         return 0 <= self.size < self.counts.size and bool(np.all(self.counts[: self.size] >= _NEGLIGIBLE))

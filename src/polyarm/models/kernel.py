@@ -124,7 +124,7 @@ class KernelBeliefs(Beliefs):
         if self.rewards.scale[0] > 0.0:
             self._measure_noise()
             for arm in range(self._means.size):
-                data.arms[arm].report_slopes(data.prior, self.noise_variance)
+                data.arms[arm].report_slopes(data.prior, self.scale, self.noise_variance)
             data.prior.climb()
         self._refit()
 
@@ -144,7 +144,7 @@ class KernelBeliefs(Beliefs):
         for arm in range(self._means.size):
             process = self.data.arms[arm]
             process.solve(self.data.prior, self.centre, self.scale)
-            unexplained += process.misfit() + process.clusters.within / self.scale / self.scale
+            unexplained += process.misfit(self.data.prior, self.scale)
             count += process.clusters.total
         self.noise_variance = unexplained / count
 

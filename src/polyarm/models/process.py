@@ -138,16 +138,20 @@ class Process(State):
         whole = prior.level + prior.signal
         return float(max(whole - self._explain(self._solved), 1e-6 * whole))
 
-    def misfit(self) -> float:
-        """yᵀK⁻¹y."""
+    def _inner_variance(self, prior: Covariance, i: int) -> float:
+        """How much rewards vary within a cluster: the noise, and the signal that its blur hides."""
+        return float(1.0 + prior.signal * (1.0 - likeness(self._blurs[i] + self._blurs[i])))
+
+    def misfit(self, prior: Covariance, scale: float) -> float:
+        """yᵀK⁻¹y and its like within clusters, whose mean over the rewards estimates the noise."""
         result = 0.0
         for i in range(self._solved):
-            result += self._whitened[i] ** 2
+            result += self._whitened[i] ** 2 + self.clusters.scatters[i] / scale**2 / self._inner_variance(prior, i)
         return result
 
     @outlined
     @reordered
-    def report_slopes(self, prior: Covariance, noise_variance: float) -> None:
+    def report_slopes(self, prior: Covariance, scale: float, noise_variance: float) -> None:
         """The log evidence's slope along a parameter is ½ Σ Q ∘ ∂K, where Q = ααᵀ / noise − K⁻¹.
 
         α is the weights (Rasmussen and Williams, 2006, equation 5.9). Q is made a row at a time.
@@ -161,6 +165,10 @@ class Process(State):
                 _add_scaled(q, -self._root[later, i], self._root[later], i + 1)
             # Each pair is met once, not twice, which leaves the ½ to the diagonal alone.
             alone = 0.5 * q[i] * self._alone(i)
+            # The scatter within the cluster depends on the parameters just as that share does.
+            inner = self._inner_variance(prior, i)
+            scatter = self.clusters.scatters[i] / scale**2 / noise_variance / inner
+            alone += 0.5 * (scatter - max(self.clusters.counts[i] - 1.0, 0.0)) / inner
             q[i] = 0.5 * q[i] - alone
             self._focus(i)
             self._compare(self._place, self._blurs[i], i + 1, 0.0, 1.0)

@@ -16,6 +16,8 @@ from polyarm.rules.ucb import UCB
 # Among many arms each gets a smaller kernel, so that together they hold about this many numbers.
 _KERNEL_ROOM = 1_000_000
 _LEAST_BUDGET = 8
+# Someone who passes a context probably has a reason to.
+_CONTEXT_MATTERS = 0.75
 
 
 class Auto(Policy):
@@ -24,7 +26,7 @@ class Auto(Policy):
     With a context, the outer blend asks whether it matters, and the inner whether a linear model is enough.
 
     >>> Auto().resolve(Problem(("a", "b"), features=3))
-    Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel()))))
+    Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel()), prior=0.75)))
     """
 
     @property
@@ -37,7 +39,7 @@ class Auto(Policy):
         if not problem.features:
             return Restarting(AdaptiveUCB())
         budget = min(max(math.isqrt(_KERNEL_ROOM // problem.arms), _LEAST_BUDGET), Kernel.budget)
-        return Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel(budget)))))
+        return Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel(budget)), prior=_CONTEXT_MATTERS)))
 
     def former_name(self, name: str) -> str:
         """The model without a context becomes the first in the blend. The alarm now watches errors, so starts anew."""
