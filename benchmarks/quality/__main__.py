@@ -72,7 +72,7 @@ def main() -> None:
     else:
         score_tables(tables, 5000, streams.CLEAN, seeds=5)
         score_tables(tables, 50_000, streams.CLICKS, seeds=3)
-        score_synthetic(10_000, seeds=10, many_seeds=300)
+        score_synthetic(10_000, seeds=10, many_seeds=200)
 
 
 if __name__ == "__main__":
