@@ -137,6 +137,13 @@ def test_a_date_is_one_feature_described_by_the_part_that_matters(as_dicts):
     assert (conditions(later)["a"], found(later, "a")["at"][1]) == ("at > 2024-01-31", "rises")
 
 
+@pytest.mark.parametrize("as_dicts", [False, True])
+def test_a_time_of_day_is_spelled_as_on_a_clock(as_dicts):
+    table = pl.DataFrame({"at": [datetime.time(hour, 30) for hour in range(24)]})
+    contexts = table.to_dicts() if as_dicts else table
+    assert conditions(pa.explain(taught(contexts, a=np.arange(24) >= 9, b=0.5), contexts))["a"] == "at > 08:30"
+
+
 def test_a_long_tail_does_not_hide_a_direction():
     prices = np.random.default_rng(0).lognormal(0, 3, (ROWS, 1))
     assert found(pa.explain(taught(prices, a=-prices[:, 0], b=-1), prices), "a")["x0"][1] == "falls"

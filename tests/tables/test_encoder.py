@@ -1,7 +1,7 @@
 import json
 import pickle
 from collections import namedtuple
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -131,7 +131,7 @@ VALUES = {
     "c": st.sampled_from(["a", "b", "", "x" * 300]),
     "d": st.dates(),
     "t": st.datetimes(datetime(1950, 1, 1), datetime(2100, 1, 1), timezones=st.just(UTC)),
-    "clock": st.just(time(1, 2, 3)),
+    "clock": st.times(),
     "wait": st.just(timedelta(hours=30)),
 }
 ROWS = st.lists(st.fixed_dictionaries({name: st.none() | value for name, value in VALUES.items()}), max_size=5)

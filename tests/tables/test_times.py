@@ -50,3 +50,9 @@ def test_each_part_of_a_date_can_be_learned(model, span, truth):
     expected = truth(asked).cast(float).to_numpy()
     errors = taught(model, seen, truth(seen))(asked) - expected
     assert np.mean(errors**2) < 0.1 * expected.var()
+
+
+def test_a_time_of_day_is_not_extrapolated_either():
+    seen = times(START, HOUR, 500).dt.time()
+    values = taught(pa.Linear(), seen, seen.dt.hour() == 12)(times(START, DAY, 100).dt.time())
+    assert (values.min(), values.max()) == pytest.approx((0, 1), abs=0.02)

@@ -97,6 +97,8 @@ def _roundest(low: float, high: float) -> float:
 
 def _of_times(name: str, seconds: pl.Series) -> list[View]:
     days = seconds // DAY
+    if (days == 0).all():  # A time of day.
+        return [_of_numbers(name, seconds // 60, lambda minutes: f"{minutes // 60:02.0f}:{minutes % 60:02.0f}")]
     unit, form = (DAY, "%Y-%m-%d") if days.n_unique() > 7 or (seconds % DAY == 0).all() else (60, "%Y-%m-%d %H:%M")
 
     def spell(units: float) -> str:

@@ -91,6 +91,8 @@ def kind_and_values(cells: pl.Series) -> tuple[str, pl.Series]:
         return TEXT, cells
     if cells.dtype in (pl.Date, pl.Datetime):
         return TIME, (cells.dt.epoch("us") // 10**6).cast(pl.Float64)
-    if cells.dtype in (pl.Time, pl.Duration):
-        return NUMBER, cells.cast(pl.Duration("us")).dt.total_microseconds() / 1e6
+    if cells.dtype == pl.Time:
+        return TIME, cells.cast(pl.Duration("us")).dt.total_seconds().cast(pl.Float64)
+    if cells.dtype == pl.Duration:
+        return NUMBER, cells.dt.total_microseconds() / 1e6
     return NUMBER, cells

@@ -96,7 +96,8 @@ def as_value(name: Name, value: Any) -> Value:
     if isinstance(value, datetime.date):
         return TIME, (value - _EPOCH.date()).total_seconds()
     if isinstance(value, datetime.time):
-        return NUMBER, 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
+        # As on the first day of 1970, so that only its hours vary.
+        return TIME, 3600.0 * value.hour + 60 * value.minute + value.second
     if isinstance(value, datetime.timedelta):
         return NUMBER, value.total_seconds()
     raise InputError(
