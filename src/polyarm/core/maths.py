@@ -9,7 +9,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
-from polyarm.core.options import fused
+from polyarm.core.options import fused, outlined
+from polyarm.core.state import State
 
 _LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
 # Adding this rounds a float to a whole number, which is then its lowest bits.
@@ -67,3 +68,22 @@ def log(x: float) -> float:
     low = 1.0 + s2 * (1 / 3) + s4 * (1 / 5 + s2 * (1 / 7))
     high = 1 / 9 + s2 * (1 / 11) + s4 * (1 / 13 + s2 * (1 / 15)) + s8 * (1 / 17 + s2 * (1 / 19))
     return float(twos * (_LN2_HIGH + _LN2_LOW) + 2.0 * s * (low + s8 * high))
+
+
+class RootLog(State):
+    """sqrt(ln t) for a t that counts up. Many at a time cost hardly more than one."""
+
+    def __init__(self) -> None:
+        self._values = np.zeros(64)
+        self._first = -self._values.size
+
+    def at(self, t: int) -> float:
+        if not self._first <= t < self._first + self._values.size:
+            self._fill(t)
+        return float(self._values[t - self._first])
+
+    @outlined
+    def _fill(self, t: int) -> None:
+        self._first = t
+        for i in range(self._values.size):
+            self._values[i] = math.sqrt(log(float(t + i)))

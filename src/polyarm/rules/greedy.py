@@ -3,6 +3,7 @@
 import math
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.maths import greater, lesser
 from polyarm.core.options import outlined
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
@@ -64,8 +65,8 @@ class GreedyLearner(Scorer):
 
     def _check_leader(self) -> None:
         if self._leader >= 0 and self._updated >= 0:
-            if self._updated != self._leader:
-                self._runner_up = max(self._runner_up, self.score(self._updated))
+            ceiling = -math.inf if self._updated == self._leader else math.inf  # A branch here is hard to predict.
+            self._runner_up = greater(self._runner_up, lesser(self.score(self._updated), ceiling))
             if self.score(self._leader) <= self._runner_up:
                 self._leader = -1
         self._updated = -1

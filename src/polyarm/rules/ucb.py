@@ -1,9 +1,6 @@
 """Upper confidence bounds."""
 
-import math
-
-from polyarm.core.arrays import Floats
-from polyarm.core.maths import log
+from polyarm.core.maths import RootLog
 from polyarm.core.problem import Problem
 from polyarm.models.average import Average
 from polyarm.models.model import Model
@@ -39,19 +36,16 @@ class UCBLearner(Scorer):
         super().__init__(rule.model, problem, spread=rule.c is None)
         self.c = float(rule.c) if rule.c is not None else 2.0 if rule.contextual else 1.0
         self.contextual = rule.contextual
-        self.bonus = self._bonus(1.0)
+        self._root_log, self._bonus = RootLog(), 0.0
 
-    def _bonus(self, t: float) -> float:
-        """Never quite 0, so that an untried arm's infinite width still counts."""
-        return (self.c if self.contextual else self.c * math.sqrt(log(t))) + 1e-300
-
-    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
-        self.bonus = self._bonus(self.steps + 2.0)
+    def prepare(self) -> None:
+        bonus = self.c if self.contextual else self.c * self._root_log.at(self.steps + 1)  # c · sqrt(ln t)
+        self._bonus = bonus + 1e-300  # Never quite 0, so that an untried arm's infinite width still counts.
 
     def score(self, arm: int) -> float:
-        return self.model.mean(arm) + self.bonus * self.model.width(arm)  # The width is 1 / sqrt(N).
+        return self.model.mean(arm) + self._bonus * self.model.width(arm)  # The width is 1 / sqrt(N).
 
 
 class MeasuredUCBLearner(UCBLearner):
     def score(self, arm: int) -> float:
-        return self.model.mean(arm) + self.bonus * self.model.spread(arm)
+        return self.model.mean(arm) + self._bonus * self.model.spread(arm)
