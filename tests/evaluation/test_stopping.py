@@ -116,3 +116,16 @@ def test_an_even_split_that_was_not_delivered_is_a_mismatch(counts, flagged):
     evidence, third = evidence_of(3), np.full(1000, 1 / 3)
     evidence.add(Observations(np.repeat(np.arange(3), counts), np.zeros(1000), third, third, np.full(1000, 3)))
     assert (0 in evidence.mismatched(np.arange(3))) == flagged
+
+
+def test_an_arm_that_is_sent_the_best_visitors_does_not_win_by_them():
+    random, evidence, size = np.random.default_rng(0), evidence_of(2), 40_000
+    keen = random.random(size) < 0.5
+    # Keen visitors mostly get arm 0, though arm 1 is better for everyone.
+    arms = np.where(random.random(size) < 0.95, ~keen, keen).astype(int)
+    rewards = (random.random(size) < 0.1 + 0.5 * keen + 0.15 * arms) * 1.0
+    evidence.add(
+        Observations(arms, rewards, np.where(arms == ~keen, 0.95, 0.05), np.full(size, 0.05), np.full(size, 2))
+    )
+    assert evidence.values().value.argmax() == 0
+    assert evidence.compare(BOTH)[:2] == ("winner", 1)

@@ -22,6 +22,29 @@ def test_a_clear_winner_is_named_with_its_gain(store, feed):
     assert report.table["value"].to_list() == pytest.approx(means.to_list())
     assert 0 < report.gain.low < report.gain.value < report.gain.high
     assert sum(sum(period.decisions) for period in report.traffic) == report.decisions == 3000
+    experiment.conclude()
+    feed(experiment, {"b": 0.7}, rounds=3)
+    assert experiment.report().gain == report.gain
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("rewards", "reward_range"),
+    [
+        ([5], None),
+        ([0], None),
+        ([1e30, -1e30], None),
+        ([-1e-300, 0], None),
+        ([0, 1e-300], (0, 1e-300)),
+        ([0, 1], (-1e30, 1e30)),
+    ],
+)
+def test_extreme_rewards_give_no_winner_among_identical_arms(embedded, rewards, reward_range):
+    experiment = embedded.create("e", 2, pa.Uniform(), reward_range=reward_range)
+    experiment.reward_many([each.id for each in experiment.decide_many(600)], (rewards * 600)[:600])
+    report = experiment.report()
+    assert (report.verdict, report.alarms) == ("running", [])
+    assert all(arm.low <= arm.value <= arm.high for arm in report.arms)
 
 
 def test_arms_within_the_margin_are_equivalent(embedded):

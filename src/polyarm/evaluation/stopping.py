@@ -66,6 +66,8 @@ class Evidence:
     contest: Bets = field(default_factory=lambda: Bets.empty(0))
     contest_weight: float = 0.0
     gains: Bets = field(default_factory=lambda: Bets.empty(1))
+    # The observations that had more than one arm to choose from.
+    gain_count: int = 0
 
     @property
     def counts(self) -> Floats:
@@ -100,6 +102,7 @@ class Evidence:
         self.contest_weight += float(seen.weights @ (earlier > 0))
         against_even = self.explore * (1 - 1 / (seen.choices * seen.propensities))
         self.gains.add(np.zeros_like(arms), against_even, surprises, high - low)
+        self.gain_count += int(np.count_nonzero((seen.choices > 1) & (earlier > 0)))
 
         forecasts = np.empty_like(rewards)
         order = np.argsort(arms, kind="stable")
@@ -126,12 +129,11 @@ class Evidence:
         return Estimate(value, np.where(enough, low, -np.inf), np.where(enough, high, np.inf))
 
     def gain(self) -> Estimate | None:
-        """The reward for each decision beyond what an even split would have earned."""
-        count = self.counts.sum()
-        if self.explore == 0 or count < (2 if self.exact else FEWEST_UNBOUNDED):
+        """The reward for each real choice beyond what an even split of its eligible arms would have earned."""
+        if self.explore == 0 or self.gain_count < (1 if self.exact else FEWEST_UNBOUNDED):
             return None
         bounds = lower_bound(*self._wealth(self.gains), ERROR / 2)
-        scale = self.explore * (count - 1)
+        scale = self.explore * self.gain_count
         found = self.gains.total / scale, bounds[:, UP] / scale, -bounds[:, DOWN] / scale
         return Estimate(*map(self._possible_difference, found))
 

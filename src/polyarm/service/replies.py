@@ -89,11 +89,9 @@ class Period(BaseModel):
     decisions: list[int] = Field(description="For each arm, in the order of the report's arms.")
 
 
-class Report(BaseModel):
-    """An experiment: its settings, what it has found, and whether it can stop."""
+class Terms(BaseModel):
+    """The settings that give the log its meaning, and so never change."""
 
-    name: str
-    policy: str
     wait: float
     default_reward: float | None
     explore: float
@@ -101,6 +99,13 @@ class Report(BaseModel):
     reward_range: tuple[float, float] | None
     rewards: Literal["first", "sum"]
     simulated: bool
+
+
+class Report(Terms):
+    """An experiment: its settings, what it has found, and whether it can stop."""
+
+    name: str
+    policy: str
     context: str | None = Field(description="The form of context that its decisions carry, if any.")
 
     verdict: Verdict

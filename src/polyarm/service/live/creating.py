@@ -9,7 +9,8 @@ from polyarm.service import clock
 from polyarm.service.errors import ExistsError
 from polyarm.service.fields import checked
 from polyarm.service.live.ledger import Ledger
-from polyarm.service.live.state import State, Terms
+from polyarm.service.live.state import State
+from polyarm.service.replies import Terms
 from polyarm.service.requests import Settings
 from polyarm.service.storage.events import append_event, next_event
 from polyarm.service.storage.heads import Head

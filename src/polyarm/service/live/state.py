@@ -1,7 +1,6 @@
 """An experiment in memory. All of it follows from the log, so any copy can be thrown away and made again."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from pydantic import BaseModel
 
@@ -13,24 +12,12 @@ from polyarm.service.live.learner import Learner, modest_policy
 from polyarm.service.live.roster import Roster
 from polyarm.service.live.tally import Tally
 from polyarm.service.live.traffic import Traffic
-from polyarm.service.replies import Event
+from polyarm.service.replies import Event, Terms
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import pages
 from polyarm.service.storage.events import read_events, read_first_bandit
 from polyarm.service.storage.heads import Head, missing
 from polyarm.service.storage.snapshots import read_snapshot, write_snapshot
-
-
-class Terms(BaseModel, frozen=True):
-    """The settings that give the log its meaning, and so never change."""
-
-    wait: float
-    default_reward: float | None
-    explore: float
-    margin: float | None
-    reward_range: tuple[float, float] | None
-    rewards: Literal["first", "sum"]
-    simulated: bool
 
 
 class _Snapshot(BaseModel):
