@@ -1,6 +1,7 @@
 """Group commit for the event loop: while one commit is on its way to disk, requests gather for the next."""
 
 import asyncio
+import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -22,6 +23,7 @@ class Batcher:
         self._queue: deque[Job] = deque()
         self._waiting: dict[Job, asyncio.Future[None]] = {}
         self._draining: asyncio.Task[None] | None = None
+        self._commit_seconds = 0.0
         self._committer = ThreadPoolExecutor(1, "commit")
         self._preparers = ThreadPoolExecutor(16, "prepare")
         self._preparing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -59,13 +61,26 @@ class Batcher:
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue:
-            jobs = take_batch(self._queue)
-            with self._metrics.commits.time():
-                await loop.run_in_executor(self._committer, self.local.ledger.commit, jobs)
+            await self._gather()
+            jobs, started = take_batch(self._queue), time.perf_counter()
+            await loop.run_in_executor(self._committer, self.local.ledger.commit, jobs)
+            self._commit_seconds = time.perf_counter() - started
+            self._metrics.commits.observe(self._commit_seconds)
             for job in jobs:
                 if not (committed := self._waiting.pop(job)).done():
                     committed.set_result(None)
         self._draining = None
+
+    async def _gather(self) -> None:
+        """Let requests that are already arriving join, for no longer than a commit of their own would take.
+
+        A request needs a few turns of the loop to get from its socket to the queue.
+        """
+        deadline, idle_turns = time.perf_counter() + min(self._commit_seconds, 0.02), 0
+        while idle_turns < 4 and time.perf_counter() < deadline:
+            queued = len(self._queue)
+            await asyncio.sleep(0)
+            idle_turns = idle_turns + 1 if len(self._queue) == queued else 0
 
     async def close(self) -> None:
         if self._draining is not None:
