@@ -93,3 +93,16 @@ def test_a_saved_bandit_resumes_exactly_after_merges_and_new_categories(rng):
 def test_many_arms_get_smaller_kernels(arms, budget):
     policy = pa.Auto().resolve(Problem(tuple(range(arms)), features=1))
     assert policy.estimator.second.second == pa.Kernel(budget)
+
+
+def test_a_batch_of_choices_spreads_over_similar_arms_with_features(rng):
+    bandit = pa.Bandit({arm: {"price": arm} for arm in range(10)}, seed=0)
+    bandit.update_many(np.arange(10), rng.normal(size=10))
+    assert len(set(bandit.choose_many(1000))) > 1
+
+
+def test_arms_with_features_follow_a_reversal(rng):
+    rewards = np.arange(5) + rng.normal(size=(1500, 5))
+    rewards[1000:] = rewards[1000:, ::-1].copy()
+    choices, _ = play([None] * 1500, rewards, pa.Bandit({arm: {"price": arm} for arm in range(5)}, seed=0))
+    assert np.mean(choices[1100:] == 0) > 0.9

@@ -11,7 +11,6 @@ from polyarm.policies.restarting import Restarting
 from polyarm.rules.adaptive_ucb import AdaptiveUCB
 from polyarm.rules.learner import Learner
 from polyarm.rules.rule import Policy
-from polyarm.rules.ucb import UCB
 
 # Among many arms each gets a smaller kernel, so that together they hold about this many numbers.
 _KERNEL_ROOM = 1_000_000
@@ -35,7 +34,7 @@ class Auto(Policy):
 
     def resolve(self, problem: Problem) -> Policy:
         if problem.arm_features is not None:
-            return UCB(model=Linear())
+            return Restarting(AdaptiveUCB(model=Linear()))
         if not problem.features:
             return Restarting(AdaptiveUCB())
         budget = min(max(math.isqrt(_KERNEL_ROOM // problem.arms), _LEAST_BUDGET), Kernel.budget)

@@ -15,6 +15,7 @@ from polyarm.rules.rule import Rule
 
 # Choices still waiting for a reward are forgotten over about this share of the history.
 _PATIENCE = 0.1
+_LEVEL_FOR_TWO = 3.07  # The L at which z = 2.
 
 
 class AdaptiveUCB(Rule):
@@ -23,6 +24,7 @@ class AdaptiveUCB(Rule):
     z² = 3 L² / (L + 4), with L = ln(1 + 2t / (n K)) for an arm with n choices among K. So an arm that has had
     its share gets almost no bonus, as in MOSS (Audibert and Bubeck, 2009), and a neglected one gets enough
     to prevent lock-in. Arms that have been ruled out do not count toward K, as in Ada-UCB (Lattimore, 2018).
+    Arms with features may far outnumber the choices, so for them z is at least 2.
 
     Choices that are still waiting for their reward count toward n, so a batch of choices spreads out.
 
@@ -42,6 +44,7 @@ class AdaptiveLearner(Scorer):
         super().__init__(rule.model, problem, spread=True)
         self.waiting = np.zeros(problem.arms)
         self._t = self._others = 0.0
+        self._least_level = 0.0 if problem.arm_features is None else _LEVEL_FOR_TWO
 
     def chosen(self, x: Floats, arm: int) -> None:
         self.waiting[arm] += 1.0
@@ -64,6 +67,7 @@ class AdaptiveLearner(Scorer):
         count, waiting, spread = self.model.count(arm), float(self.waiting[arm]), self.model.spread(arm)
         n = count + waiting
         level = log(1.0 + 2.0 * self._t / lesser(greater(n, 0.5) * self.waiting.size, 2.0 * (n + self._others)))
+        level = greater(level, self._least_level)
         # The spread is narrowed to what it will be once the waiting rewards have come.
         z = level * math.sqrt(3.0 * (count + 1.0) / ((level + 4.0) * (n + 1.0)))
         return lesser(self.model.mean(arm) + z * spread, 1e300 - 1e291 * waiting)  # Untried arms take turns.
