@@ -42,6 +42,14 @@ def test_the_summary_and_curves_agree_with_the_runs():
     assert result.curve("regret")[1][0, -1] == pytest.approx(row["regret_high"] - row["regret"])
 
 
+def test_a_coarse_bins_band_is_that_of_the_runs_means_over_it():
+    result = pa.simulate(pa.Greedy(), pa.BernoulliArms(3), 100, 30, seed=0, last=20)
+    assert result.curve_steps(coarse=True).tolist() == [40, 80, 100]
+    for measure in "reward", "optimal":
+        last = [part[0, -1] for part in result.curve(measure, coarse=True)]
+        assert last == pytest.approx([part[0] for part in result.estimate(measure)])
+
+
 def test_one_run_has_no_interval():
     assert pa.simulate(pa.Uniform(), pa.GaussianArms(2), 5, 1).summary()["regret_low"].to_list() == [None]
 

@@ -44,12 +44,12 @@ class Plan:
     seed: np.uint64
 
     @property
-    def bin_size(self) -> int:
-        return math.ceil(self.steps / MOST_BINS)
+    def bin_sizes(self) -> tuple[int, int]:
+        """For the curves, and for a coarser copy of them that a noisy plot can use."""
+        return math.ceil(self.steps / MOST_BINS), max(math.ceil(self.steps / 50), 40)
 
-    @property
-    def bins(self) -> int:
-        return math.ceil(self.steps / self.bin_size)
+    def bins(self, coarse: bool) -> int:
+        return math.ceil(self.steps / self.bin_sizes[coarse])
 
     @functools.cached_property
     def world(self) -> World:
@@ -92,14 +92,14 @@ class Worker:
         if not self.reusable:
             run.world = plan.environment.start()
         self.lanes = max(1, min(_CACHE_BYTES // size_of(run), _MOST_LANES)) if self.reusable else 1
-        self.memory = Memory(Loop(run, self.lanes, plan.steps, plan.bin_size, plan.steps - plan.scored, plan.seed))
+        self.memory = Memory(Loop(run, self.lanes, plan.steps, plan.bin_sizes, plan.steps - plan.scored, plan.seed))
         table = np.zeros((1, 1))
         self.advance = self.memory.method("advance", 0, 0, table, table, 0, long=True)
         self.budget = 1 + 1_000_000 // size_of(run) if self.reusable else 1
 
     def run(self, block: range, report: Callable[[float], None] = lambda runs: None) -> Outcome:
         """`report` is told how many runs' worth of work has just been done, and may raise to stop."""
-        totals, curve = np.zeros((len(block), 3)), np.zeros((self.plan.bins, 6))
+        totals, curve = np.zeros((len(block), 3)), np.zeros((self.plan.bins(False) + self.plan.bins(True), 6))
         done, turns = 0, math.ceil(len(block) / self.lanes) * self.plan.steps
         while done < turns:
             before, started = done, time.perf_counter()

@@ -15,6 +15,13 @@ REWARD, REGRET, OPTIMAL = range(3)
 FINE, BAD_ARM, BAD_REWARD = range(3)
 
 
+class Mark(State):
+    """A run's totals at the start of a bin."""
+
+    def __init__(self) -> None:
+        self.reward = self.optimal = 0.0
+
+
 class Run(State):
     def __init__(self, learner: Learner, world: World, delay: int, reward_range: tuple[float, float]) -> None:
         self.learner, self.world = learner, world
@@ -22,7 +29,8 @@ class Run(State):
         # The problem and the luck have streams of their own, so that every policy meets the same ones.
         self.problem, self.luck, self.choices = Random(), Random(), Random()
         self.arm, self.propensity, self.latest = 0, 0.0, 0.0
-        self.best = self.reward = self.regret = self.optimal = self.reward_before = self.optimal_before = 0.0
+        self.best = self.reward = self.regret = self.optimal = 0.0
+        self.fine, self.coarse = Mark(), Mark()
         self.held = 0
         self.held_arms = np.zeros(delay, np.int64)
         self.held_rewards, self.held_propensities = np.zeros(delay), np.zeros(delay)
@@ -82,12 +90,17 @@ class WeightedRun(Run):
 
 
 class Loop(State):
-    """Takes several runs forward in turn. A step must wait for the one before, but not for another run's."""
+    """Takes several runs forward in turn. A step must wait for the one before, but not for another run's.
 
-    def __init__(self, run: Run, lanes: int, steps: int, bin_size: int, unscored: int, seed: np.uint64) -> None:
+    A curve has a row for each bin of the first size, and then for each of the second: a band about a mean over
+    many steps cannot be worked out from the bands of the single steps.
+    """
+
+    def __init__(self, run: Run, lanes: int, steps: int, bins: tuple[int, int], unscored: int, seed: np.uint64) -> None:
         self.runs = Copies(run, lanes + 1)  # The last stays as it is, for each new run to start from.
         self.arms = np.arange(run.world.means.size)
-        self.lanes, self.steps, self.bin_size, self.unscored, self.seed = lanes, steps, bin_size, unscored, seed
+        self.lanes, self.steps, self.unscored, self.seed = lanes, steps, unscored, seed
+        self.bin_size, self.coarse_size = bins
         self.fault, self.faulty = FINE, 0
 
     def advance(self, done: int, budget: int, totals: Floats, curve: Floats, first: int) -> int:
@@ -99,11 +112,16 @@ class Loop(State):
             for lane in range(lanes if step == 0 else 0):
                 self.runs.overwrite(lane, self.lanes)
                 self.runs[lane].begin(self.seed, first + row + lane)
-            stop = min(self.steps if step >= self.unscored else self.unscored, step + end - done)
+            coarse = step // self.coarse_size
+            coarse_end = min((coarse + 1) * self.coarse_size, self.steps)
+            stop = min(coarse_end, self.steps if step >= self.unscored else self.unscored, step + end - done)
             self._play(lanes, step, stop, curve)
             if self.fault != FINE:
                 break
             done += stop - step
+            if stop == coarse_end:
+                sums = curve[-(-self.steps // self.bin_size) + coarse]
+                self._close_bin(lanes, sums, 1.0 / (stop - coarse * self.coarse_size), True)
             for lane in range(lanes if stop == self.unscored or stop == self.steps else 0):
                 run, sign = self.runs[lane], 1.0 if stop == self.steps else -1.0
                 totals[row + lane, REWARD] += sign * run.reward
@@ -125,15 +143,16 @@ class Loop(State):
                     self.fault, self.faulty = fault, lane
                     return
             if step == bin_end:
-                self._close_bin(lanes, curve[index], 1.0 / (step - index * self.bin_size))
+                self._close_bin(lanes, curve[index], 1.0 / (step - index * self.bin_size), False)
                 index, bin_end = index + 1, min(step + self.bin_size, self.steps)
 
-    def _close_bin(self, lanes: int, sums: Floats, share: float) -> None:
+    def _close_bin(self, lanes: int, sums: Floats, share: float, coarse: bool) -> None:
         rewards = regrets = optimals = reward_squares = regret_squares = optimal_squares = 0.0
         for lane in range(lanes):
             run = self.runs[lane]
-            reward, optimal = run.reward - run.reward_before, run.optimal - run.optimal_before
-            run.reward_before, run.optimal_before = run.reward, run.optimal
+            mark = run.coarse if coarse else run.fine
+            reward, optimal = run.reward - mark.reward, run.optimal - mark.optimal
+            mark.reward, mark.optimal = run.reward, run.optimal
             rewards, reward_squares = rewards + reward, reward_squares + reward * reward
             regrets, regret_squares = regrets + run.regret, regret_squares + run.regret * run.regret
             optimals, optimal_squares = optimals + optimal, optimal_squares + optimal * optimal

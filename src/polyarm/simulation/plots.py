@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, PercentFormatter
 
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Floats, Ints
 from polyarm.core.figures import fitted, line_style, picture, tidy
 
 if TYPE_CHECKING:
@@ -16,21 +16,14 @@ if TYPE_CHECKING:
     from polyarm.simulation.sweep import Sweep
 
 _AXES = {"reward": "Average reward", "regret": "Total regret", "optimal": "Best arm chosen"}
-_MOST_POINTS = 1000
 
 
 def draw_curves(result: "Result", measures: Sequence[str]) -> Figure:
     figure = picture(max(4.3 * len(measures), 7.0), 4.2 + 0.12 * len(result.labels))
-    steps = result.curve_steps()
     for axes, measure in zip(figure.subplots(1, len(measures), squeeze=False)[0], measures, strict=True):
-        means, margins = result.curve(measure)
-        group = 1 if measure == "regret" else _group_size(means, margins)
-        starts = np.arange(0, steps.size, group)
-        sizes = np.diff(starts, append=steps.size)
-        for index, (mean, margin) in enumerate(zip(means, margins, strict=True)):
-            x, y, band = (np.add.reduceat(each, starts) / sizes for each in (steps, mean, margin))
-            # Steps of one run are far from independent in which arm is chosen, but nearly so in its noise.
-            _draw(axes, index, x, y, band / np.sqrt(sizes) if measure == "reward" else band)
+        coarse = measure != "regret" and _too_noisy(result, measure)
+        for index, (mean, margin) in enumerate(zip(*result.curve(measure, coarse), strict=True)):
+            _draw(axes, index, result.curve_steps(coarse), mean, margin)
         tidy(axes, "Step", _AXES[measure])
         if measure == "optimal":
             axes.set_ylim(0, 1.02)
@@ -38,10 +31,10 @@ def draw_curves(result: "Result", measures: Sequence[str]) -> Figure:
     return _finish(figure, result.title, result.labels)
 
 
-def _group_size(means: Floats, margins: Floats) -> int:
-    """How many steps to average into a point, so that noise such as rare clicks' does not hide the curves."""
-    noise = np.nan_to_num(margins.mean() / max(np.ptp(means), 1e-300), nan=1.0)
-    return -(-means.shape[1] // (_MOST_POINTS if noise < 0.05 else 50))  # type: ignore[no-any-return]
+def _too_noisy(result: "Result", measure: str) -> bool:
+    """Would the jitter from step to step, as with rare clicks or few runs, hide the curves?"""
+    means = result.curve(measure)[0]
+    return result.curve_steps(coarse=True).size >= 10 and bool(np.abs(np.diff(means)).mean() > 0.03 * np.ptp(means))
 
 
 def draw_sweep(sweep: "Sweep") -> Figure:
@@ -67,7 +60,7 @@ def draw_sweep(sweep: "Sweep") -> Figure:
     return _finish(figure, title, list(dict.fromkeys(groups)) if others else [])
 
 
-def _draw(axes: Axes, index: int, x: Floats, y: Floats, band: Floats, **style: Any) -> None:
+def _draw(axes: Axes, index: int, x: Floats | Ints, y: Floats, band: Floats, **style: Any) -> None:
     line = axes.plot(x, y, linewidth=1.4, **line_style(index), **style)[0]
     axes.fill_between(x, y - band, y + band, color=line.get_color(), alpha=0.18, linewidth=0)
 

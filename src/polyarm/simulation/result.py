@@ -75,14 +75,16 @@ class Result:
             **{measure: self.curve(measure)[0].ravel() for measure in MEASURES},
         )
 
-    def curve_steps(self) -> Ints:
-        return np.minimum(np.arange(1, self._plan.bins + 1) * self._plan.bin_size, self.steps)
+    def curve_steps(self, coarse: bool = False) -> Ints:
+        """The last step of each bin. There are at most 50 `coarse` ones."""
+        return np.minimum(np.arange(1, self._plan.bins(coarse) + 1) * self._plan.bin_sizes[coarse], self.steps)
 
-    def curve(self, measure: str) -> tuple[Floats, Floats]:
+    def curve(self, measure: str, coarse: bool = False) -> tuple[Floats, Floats]:
         """A row for each policy: the mean at each of `curve_steps`, and half the width of its 95% band."""
-        column = _column(measure)
+        column, fine = _column(measure), self._plan.bins(False)
+        rows = slice(fine, None) if coarse else slice(fine)
         mean, square = (
-            np.array([_known(each.curve, i) for each in self._outcomes]) / self.runs for i in (column, column + 3)
+            np.array([_known(each.curve[rows], i) for each in self._outcomes]) / self.runs for i in (column, column + 3)
         )
         return mean, self._margin(np.maximum(square - mean**2, 0.0))
 
