@@ -32,6 +32,7 @@ quality: $(VENV)/bench
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.service_stopping
+	$(BIN)/python -m benchmarks.service_kill
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

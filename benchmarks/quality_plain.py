@@ -132,10 +132,10 @@ def board(title: str, cases: list[Case], rescale: bool) -> None:
         ratios.append([each[0].mean() / each[1].mean() for each in (rows, late)])
         print("|", " | ".join([case.name, *map(with_margin, rows), *map("{:.2f}".format, ratios[-1])]), "|", flush=True)
         for units in ((0.001, 0), (1000, 0), (1, 100)) if rescale else ():
-            moved.append(abs(case.regrets([pa.Auto()], units=units).mean() / rows[0].mean() - 1))
+            moved.append((abs(case.regrets([pa.Auto()], units=units).mean() / rows[0].mean() - 1), case.name, units))
     print("| geometric mean | | | | {:.2f} | {:.2f} |".format(*gmean(ratios)))
     if rescale:
-        print(f"\nRewards times 0.001, times 1,000 or plus 100 change Auto's regret by {max(moved):.1%} at most.")
+        print("\nIn other units, Auto's regret moves most, by {:.1%}, on {} with (factor, shift) {}.".format(*max(moved)))
 
 
 def risks(share: float) -> None:
