@@ -13,6 +13,12 @@ from benchmarks.quality.scores import AUTO, BLIND, margin, ratio, regrets
 from polyarm.core.arrays import Floats
 
 PLAYERS = [AUTO, *PEERS]
+SYNTHETIC = {
+    "linear": (streams.linear, 10, 10),
+    "noise features": (streams.irrelevant, 10, 20),
+    "shared effect": (streams.shared_effect, 4, 10),
+    "revenue": (streams.revenue, 4, 10),
+}
 
 
 def line(*cells: str) -> None:
@@ -48,8 +54,8 @@ def score_tables(tables: dict[str, pl.DataFrame], steps: int, rates: tuple[float
 
 def score_synthetic(steps: int, seeds: int, many_seeds: int) -> None:
     heading(f"Regret over {steps:,} steps; {seeds} seeds", PLAYERS)
-    show("linear", regrets(PLAYERS, (streams.linear(10, 10, steps, seed) for seed in range(seeds))), 0)
-    show("noise features", regrets(PLAYERS, (streams.irrelevant(10, 20, steps, seed) for seed in range(seeds))), 0)
+    for name, (make, arms, features) in SYNTHETIC.items():
+        show(name, regrets(PLAYERS, (make(arms, features, steps, seed) for seed in range(seeds))), 0)
     seeing, blind = regrets([AUTO, BLIND], (streams.irrelevant(10, 20, steps, seed) for seed in range(many_seeds)))
     print(
         f"\nOver {many_seeds} seeds, Auto's regret is {seeing.mean():.1f} with the noise features and "

@@ -1,6 +1,6 @@
 """Contextual problems, drawn in full beforehand so that every player meets the same luck."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +64,21 @@ def linear(arms: int, features: int, steps: int, seed: int) -> Stream:
     means = contexts @ random.normal(0, prior, (features, arms))
     rewards = means + random.normal(size=means.shape)
     return Stream(pl.DataFrame(contexts, orient="row"), contexts, means, rewards, 1.0, prior)
+
+
+def shared_effect(arms: int, features: int, steps: int, seed: int) -> Stream:
+    """As `linear`, but the context moves all arms together ten times as much as it moves them apart."""
+    base = linear(arms + 1, features, steps, seed)
+    means = base.means[:, :1] + 0.1 * base.means[:, 1:]
+    return replace(base, means=means, rewards=means + (base.rewards - base.means)[:, 1:])
+
+
+def revenue(arms: int, features: int, steps: int, seed: int) -> Stream:
+    """One visitor in ten spends a log-normal amount, whose mean the context moves by up to 30%."""
+    base, random = linear(arms, features, steps, seed), np.random.default_rng([seed, 2])
+    means = 2 + 0.6 * np.tanh(base.means)
+    rewards = means * 10 * (random.random(means.shape) < 0.1) * random.lognormal(-0.5, 1, means.shape)
+    return replace(base, means=means, rewards=rewards, noise=rewards.std(), prior=means.std() * base.prior)
 
 
 def irrelevant(arms: int, features: int, steps: int, seed: int) -> Stream:
