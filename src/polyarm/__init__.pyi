@@ -39,6 +39,7 @@ from .models.normal import Normal as Normal
 from .models.regressor import Regressor as Regressor
 from .policies.auto import Auto as Auto
 from .policies.exploit import Exploit as Exploit
+from .policies.fenced import Fenced as Fenced
 from .policies.floor import Floor as Floor
 from .policies.per_context import PerContext as PerContext
 from .policies.registry import parse_policy as parse_policy

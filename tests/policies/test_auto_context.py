@@ -17,7 +17,7 @@ def play(contexts, rewards, bandit=None):
 
 
 def restarts(bandit):
-    return int(bandit._mind.engine.stored["learner.restarts"])
+    return int(bandit._mind.engine.stored["learner.inner.restarts"])
 
 
 def checkerboard(rng, rows):

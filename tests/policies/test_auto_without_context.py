@@ -69,3 +69,11 @@ def test_what_was_learned_without_a_context_is_kept_when_one_comes(taught):
     bandit.update("a", 0, {"time": 1.8e9})
     assert bandit.choose({"time": 1.8e9}) == "b"
     assert bandit.values({})["b"] > bandit.values({})["a"] + 0.1
+
+
+def test_a_first_context_does_not_pull_the_values_toward_an_untrained_model(taught):
+    bandit = taught(pa.Auto(), a=[1000, 1002] * 500, b=[1010, 1012] * 500)
+    bandit.choose({"z": 1})
+    assert bandit.values({"z": 1}) == pytest.approx({"a": 1001, "b": 1011}, abs=0.1)
+    bandit.update("b", 1011, {"z": 1})
+    assert bandit.values({"z": 1}) == pytest.approx({"a": 1001, "b": 1011}, abs=0.1)

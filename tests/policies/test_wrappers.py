@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -34,6 +35,32 @@ def test_contexts_are_the_same_when_their_values_are():
 def test_a_context_that_is_no_key_is_refused(context):
     with pytest.raises(pa.InputError, match="context"):
         pa.Bandit(2, pa.PerContext(pa.Greedy())).choose(context)
+
+
+def test_a_table_row_is_the_same_context_as_its_dict():
+    bandit, table = pa.Bandit(["a"], pa.PerContext(pa.Thompson())), pd.DataFrame({"country": ["uk"] * 4})
+    bandit.update_many(["a"] * 4, [3] * 4, table)
+    for row in table.iloc[0], next(table.itertuples(index=False)), {"country": "uk"}:
+        assert bandit.summary(row).select("count", "value").row(0) == (4, 3)
+    assert bandit.summary({"country": "fr"})["count"][0] == 0
+
+
+@pytest.mark.parametrize("when", [5, 20, 100])
+def test_one_wild_feature_does_not_stop_auto_from_learning(rng, when):
+    bandit, right = pa.Bandit(2, seed=0), []
+    for step, z in enumerate(rng.normal(size=2000)):
+        context = {"z": 999_999 if step == when else z}
+        arm = bandit.choose(context)
+        right.append(arm == (z > 0))
+        bandit.update(arm, right[-1], context)
+    assert np.mean(right[-500:]) > 0.95
+
+
+def test_a_fence_follows_a_feature_that_has_really_moved(rng):
+    sizes = np.concatenate([rng.normal(size=500), rng.normal(0, 1000, 3000)])
+    bandit = pa.Bandit(1, pa.Fenced(pa.Greedy(pa.Linear())))
+    bandit.update_many([0] * sizes.size, sizes, sizes[:, None])
+    assert bandit.values([2000])[0] == pytest.approx(2000, rel=0.02)
 
 
 def test_in_a_simulation_contexts_beat_none():

@@ -79,7 +79,7 @@ class Agent(State):
 
     def draw(self, size: int, explore: float) -> tuple[int, float, float]:
         arms, chances = self._all if size == self._all.size else self._some[:size], self._out
-        self.learner.probabilities(self._x, arms, chances)
+        self.learner.probabilities(self._x, arms, chances[:size])
         mix_even(chances, size, explore)
         position, least = pick(chances, size, self.rng), 1.0
         self._count(self._x, arms[position])
@@ -113,7 +113,7 @@ class Agent(State):
         for row in range(out.shape[0]):
             size = self._gather(eligible[row]) if eligible.shape[0] else self._all.size
             arms = self._all if size == self._all.size else self._some[:size]
-            self.learner.probabilities(contexts[row], arms, self._out)
+            self.learner.probabilities(contexts[row], arms, self._out[:size])
             for i in range(size):
                 out[row, arms[i]] = self._out[i]
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from polyarm.agent.agent import Agent
 from polyarm.core.arrays import Ints
-from polyarm.core.memory import Memory, leaves, parts, within_memory
+from polyarm.core.errors import InputError
+from polyarm.core.memory import Memory, leaves, parts, uncarried, within_memory
 from polyarm.core.problem import Problem
 from polyarm.rules.rule import Policy
 
@@ -76,6 +77,11 @@ class Engine:
     @functools.cached_property
     def stored(self) -> dict[str, NDArray[Any]]:
         """All that has been learned, live, by name."""
+        if lost := uncarried(self.memory.layout):
+            raise InputError(
+                f"{self.policy!r} keeps {', '.join(lost)} as a Python object, which cannot be saved, copied or carried "
+                "over to other arms or features. Keep what is learned in numbers and NumPy arrays."
+            )
         return leaves(self.agent)
 
     @functools.cached_property
@@ -94,6 +100,9 @@ class Engine:
         first_context = not self.problem.features and problem.features and problem.arm_features is None
         new = Engine(given.resolve(problem) if first_context else self.policy, problem)
         before = self.problem.arms
+        if uncarried(self.memory.layout) and not self.agent.record.counts.any():
+            new.agent.rng.word, new.agent.in_order = self.agent.rng.word, self.agent.in_order
+            return new
         for name, target in new.stored.items():
             source = self.stored.get(given.former_name(name) if first_context else name)
             if source is None or source.ndim != target.ndim:

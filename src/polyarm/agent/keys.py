@@ -10,6 +10,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
+from polyarm.tables.contexts import as_row
 
 
 class Keys:
@@ -19,6 +20,8 @@ class Keys:
     features = ()
 
     def encode(self, context: Any) -> Floats:
+        if not isinstance(context, str) and (hasattr(context, "keys") or hasattr(context, "_asdict")):
+            context = as_row(context)
         return _numbers(_spelled(context))
 
     def write(self, context: Any, out: Floats) -> bool:

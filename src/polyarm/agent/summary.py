@@ -25,7 +25,8 @@ def summarise(mind: Mind, context: Any) -> "pl.DataFrame":
     pooled = context is None and mind.uses_context
     x = np.zeros(0) if pooled else mind.read_one(context)[0]
     if model.posterior and not pooled:
-        value, spread, _, best = _posteriors(engine, x)
+        value, spread, here, best = _posteriors(engine, x)
+        counts = here.round() if mind.policy.keyed else counts
         low, high = np.clip(model.interval(value, spread), *model.reward_range)
     elif context is not None:
         raise InputError(f"{mind.policy!r} has no posterior for one context. Use values(context).")

@@ -25,7 +25,7 @@ def check_policy(policy: Policy | str, arms: list[Any] | None = None) -> None:
     for check in CHECKS:
         try:
             check(Trial(policy, arms, policy.contextual))
-        except (CheckError, IndexError) as error:
+        except (CheckError, InputError, IndexError) as error:
             failures.append(f"- {check.__name__.replace('_', ' ')}: {error}")
     require(not failures, "\n".join([f"{policy!r} fails these checks:", *failures]))
 
@@ -84,10 +84,7 @@ def batch_equals_rows(trial: Trial) -> None:
 def saved_bandit_resumes(trial: Trial) -> None:
     bandit = trial.bandit(30)
     bandit.choose(trial.context())
-    try:
-        loaded = Bandit.from_bytes(bandit.to_bytes())
-    except InputError as error:
-        raise CheckError(str(error)) from None
+    loaded = Bandit.from_bytes(bandit.to_bytes())
     for step in range(100):
         context = trial.context()
         arm = bandit.choose(context)

@@ -60,7 +60,7 @@ def _compile(layout: Layout, name: str, arguments: tuple[Any, ...], long: bool) 
         with event.install_listener("numba:compile", _Announcer()):
             admit_callees(method)
             dispatcher.compile(signature)
-    except NumbaError as error:
+    except (NumbaError, NotImplementedError) as error:
         theirs = sorted({part.cls.__name__ for part in layout.parts() if not built_in(part.cls)})
         raise CompileError(f"Could not compile {', '.join(theirs) or name}: {error}") from error
     return dispatcher

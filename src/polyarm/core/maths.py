@@ -29,12 +29,13 @@ def lesser(first: float, second: float) -> float:
 
 def _compile_as(function: Callable[[float, float], float], instruction: str) -> None:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        args = [context.cast(builder, *each, types.float64) for each in zip(args, signature.args, strict=True)]
         double = args[0].type
         intrinsic = builder.module.declare_intrinsic(instruction, [double], ir.FunctionType(double, [double, double]))
         return builder.call(intrinsic, args, fastmath=("nnan", "nsz"))
 
     type_callable(function)(lambda context: lambda first, second: types.float64)
-    lower_builtin(function, types.float64, types.float64)(generate)
+    lower_builtin(function, types.Any, types.Any)(generate)
 
 
 _compile_as(greater, "llvm.maxnum")

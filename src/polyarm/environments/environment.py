@@ -45,6 +45,12 @@ class Environment(Spec, abstract=True):
     def start(self) -> World:
         raise NotImplementedError
 
+    def started(self) -> World:
+        """`start`, with the means and the context as floats however they were written."""
+        world = self.start()
+        world.means, world.x = np.array(world.means, float), np.array(world.x, float)
+        return world
+
     @property
     def names(self) -> tuple[Hashable, ...] | None:
         """The arms' names, where they are not 0, 1, 2, ..."""

@@ -61,7 +61,7 @@ class _Live:
 
     def __init__(self, environment: Environment, saved: Any = None) -> None:
         self.environment = environment
-        self.episode = saved if isinstance(saved, Episode) else Episode(environment.start())
+        self.episode = saved if isinstance(saved, Episode) else Episode(environment.started())
         self.compiled = layout_of(self.episode).compilable
         self.begin: Callable[..., None] = np.errstate(over="ignore")(self.episode.begin)
         self.play: Callable[..., float] = np.errstate(over="ignore")(self.episode.play)

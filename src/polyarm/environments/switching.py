@@ -40,7 +40,7 @@ class Switching(Environment):
         return sum(each.contexts for each in self.environments)
 
     def start(self) -> World:
-        return SwitchingWorld([each.start() for each in self.environments], self.every)
+        return SwitchingWorld([each.started() for each in self.environments], self.every)
 
 
 class SwitchingWorld(World):

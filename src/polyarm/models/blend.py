@@ -15,6 +15,7 @@ _KEPT = 1.0 - 1e-4
 _ODD_ONE_OUT = 0.01
 # Below this weight, a model's spread is not worth the time that it takes.
 _NEGLIGIBLE = 1e-4
+_MOST_MISSED = 100.0
 
 
 class Blend(Model):
@@ -70,6 +71,8 @@ class BlendBeliefs(Beliefs):
         self.lead = 0.0
         self.first_errors = self.scored = 0.0
         self.started = False
+        # Rewards that only the first model has had. They hold the second back until it has some of its own.
+        self.missed = 0.0
         self._shares = np.zeros(problem.arms)
         self._only = np.zeros(1, np.int64)
 
@@ -77,15 +80,16 @@ class BlendBeliefs(Beliefs):
         self.first.consider(x, arms)
         self.second.consider(x, arms)
         scale = 0.5 / self.noise() ** 2
+        ready = self.scored / (self.scored + self.missed) if self.missed > 0.0 else 1.0
         for arm in arms:
             own, others = scale * self.leads[arm], self.head_start + scale * (self.lead - self.leads[arm])
             prior = _ODD_ONE_OUT + (1.0 - 2.0 * _ODD_ONE_OUT) / (1.0 + math.exp(min(-others, 50.0)))
-            self._shares[arm] = prior / (prior + (1.0 - prior) * math.exp(min(-own, 50.0)))
+            self._shares[arm] = prior / (prior + (1.0 - prior) * math.exp(min(-own, 50.0))) * ready
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         if self.started:  # Before any reward, a model does not even know their size.
             self._score(x, arm, reward)
-        self.started = True
+        self.started, self.missed = True, max(self.missed - 1.0, 0.0)
         self.first.update(x, arm, reward)
         self.second.update(x, arm, reward)
 
@@ -101,6 +105,10 @@ class BlendBeliefs(Beliefs):
         self.lead = _KEPT * self.lead + lead
         self.first_errors = _KEPT * self.first_errors + error
         self.scored = _KEPT * self.scored + 1.0
+
+    def rearranged(self, moved: Ints, added: Ints) -> None:
+        if not self.started:
+            self.missed = min(sum(map(self.first.count, range(self.leads.size))), _MOST_MISSED)
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.first.correct(arm, shift, efficiency)

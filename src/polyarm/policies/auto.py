@@ -7,6 +7,7 @@ from polyarm.models.blend import Blend
 from polyarm.models.kernel import Kernel
 from polyarm.models.linear import Linear
 from polyarm.models.normal import Normal
+from polyarm.policies.fenced import Fenced
 from polyarm.policies.restarting import Restarting
 from polyarm.rules.adaptive_ucb import AdaptiveUCB
 from polyarm.rules.learner import Learner
@@ -25,7 +26,7 @@ class Auto(Policy):
     With a context, the outer blend asks whether it matters, and the inner whether a linear model is enough.
 
     >>> Auto().resolve(Problem(("a", "b"), features=3))
-    Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel()), prior=0.75)))
+    Fenced(Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel()), prior=0.75))))
     """
 
     @property
@@ -34,15 +35,16 @@ class Auto(Policy):
 
     def resolve(self, problem: Problem) -> Policy:
         if problem.arm_features is not None:
-            return Restarting(AdaptiveUCB(model=Linear()))
+            return Fenced(Restarting(AdaptiveUCB(model=Linear())))
         if not problem.features:
             return Restarting(AdaptiveUCB())
         budget = min(max(math.isqrt(_KERNEL_ROOM // problem.arms), _LEAST_BUDGET), Kernel.budget)
-        return Restarting(AdaptiveUCB(model=Blend(Normal(), Blend(Linear(), Kernel(budget)), prior=_CONTEXT_MATTERS)))
+        model = Blend(Normal(), Blend(Linear(), Kernel(budget)), prior=_CONTEXT_MATTERS)
+        return Fenced(Restarting(AdaptiveUCB(model)))
 
     def former_name(self, name: str) -> str:
         """The model without a context becomes the first in the blend. The alarm now watches errors, so starts anew."""
-        return "" if ".alarm." in name else name.replace(".model.first.", ".model.")
+        return "" if ".alarm." in name else name.replace(".model.first.", ".model.").replace(".inner.lives.", ".lives.")
 
     def start(self, problem: Problem) -> Learner:
         return self.resolve(problem).start(problem)

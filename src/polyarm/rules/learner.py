@@ -35,7 +35,7 @@ class Learner(State):
 
     def decide(self, x: Floats, arms: Ints, rng: Random) -> tuple[int, float]:
         """An arm drawn from the very probabilities that its propensity is read from."""
-        self.probabilities(x, arms, self._work)
+        self.probabilities(x, arms, self._work[: arms.size])
         position = pick(self._work, arms.size, rng)
         return arms[position], self._work[position]
 

@@ -54,7 +54,7 @@ class Plan:
     @functools.cached_property
     def world(self) -> World:
         with within_memory():
-            return self.environment.start()
+            return self.environment.started()
 
     def first_run(self, policy: Policy) -> Run:
         world = self.world
@@ -90,7 +90,7 @@ class Worker:
         # Starting a run afresh would not reset a Python object, so a state that holds one serves once.
         self.reusable = layout_of(run).compilable
         if not self.reusable:
-            run.world = plan.environment.start()
+            run.world = plan.environment.started()
         self.lanes = max(1, min(_CACHE_BYTES // size_of(run), _MOST_LANES)) if self.reusable else 1
         self.memory = Memory(Loop(run, self.lanes, plan.steps, plan.bin_sizes, plan.steps - plan.scored, plan.seed))
         table = np.zeros((1, 1))

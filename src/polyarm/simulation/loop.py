@@ -57,7 +57,7 @@ class Run(State):
         if not 0 <= arm < world.means.size:
             return BAD_ARM
         self.learner.chosen(world.x, arm)
-        self.latest = reward = float(world.reward(arm, self.luck))
+        self.latest = reward = 1.0 * world.reward(arm, self.luck)
         if not self.lowest <= reward <= self.highest:
             return BAD_REWARD
         self.reward += reward
