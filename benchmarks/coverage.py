@@ -56,7 +56,7 @@ def settings(data: Path) -> list[tuple[str, bool, partial]]:
         elif index % 2:
             found.append((f"{name}, skewed", False, of(logs.labelled(path), 2000, logs.skewed)))
         else:
-            found.append((f"{name}, uniform", name != "shuttle", of(logs.labelled(path), 2000)))
+            found.append((f"{name}, uniform", True, of(logs.labelled(path), 2000)))
     return found
 
 

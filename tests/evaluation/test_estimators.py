@@ -67,7 +67,7 @@ def test_a_few_equal_ratings_do_not_look_exact():
     reward = np.where(arm == 0, 5, np.arange(1000) % 5 + 1)
     found, baseline = estimated("snips", arm, reward, np.where(arm == 0, 0.005, 0.995), [1, 0])
     assert found.value.interval()[0] < 3.5
-    assert "5 effective rows" in judge(found, baseline, 1).reason
+    assert "effective rows come to 5," in judge(found, baseline, 1).reason
 
 
 def test_a_large_offset_moves_the_interval_and_keeps_its_width():

@@ -45,7 +45,7 @@ def judge(estimate: Estimate, baseline: Baseline, candidates: int, objection: st
         more = _rounded(baseline.rows * (FEWEST_ROWS / max(estimate.effective_rows, 1) - 1))
         return Verdict(
             CANNOT_TELL,
-            f"The log barely shows its choices: they amount to {estimate.effective_rows:.0f} effective rows, "
+            f"The log barely shows its choices: its effective rows come to {estimate.effective_rows:.0f}, "
             f"and a verdict needs {FEWEST_ROWS}. About {more:,} more rows would reach that.",
             more,
         )
