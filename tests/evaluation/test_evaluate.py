@@ -73,13 +73,13 @@ def test_a_seed_fixes_a_candidates_value_whatever_else_is_in_the_call(shop):
 
 def test_a_learner_finds_nothing_in_pure_noise():
     verdicts = []
-    for seed in range(40):
+    for seed in range(160):
         random = np.random.default_rng(seed)
         log = {f"x{i}": random.normal(size=900) for i in range(10)}
         context = list(log)
         log |= {"arm": random.integers(10, size=900), "reward": random.normal(size=900)}
         verdicts.append(first(pa.evaluate(log, LEARNER, propensity=0.1, context=context, seed=seed))["verdict"])
-    assert verdicts.count("better") <= 2
+    assert verdicts.count("better") <= 0.05 * len(verdicts)
 
 
 def test_a_learner_cannot_win_by_remembering_users():
