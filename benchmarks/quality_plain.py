@@ -135,7 +135,9 @@ def board(title: str, cases: list[Case], rescale: bool) -> None:
             moved.append((abs(case.regrets([pa.Auto()], units=units).mean() / rows[0].mean() - 1), case.name, units))
     print("| geometric mean | | | | {:.2f} | {:.2f} |".format(*gmean(ratios)))
     if rescale:
-        print("\nIn other units, Auto's regret moves most, by {:.1%}, on {} with (factor, shift) {}.".format(*max(moved)))
+        print(
+            "\nIn other units, Auto's regret moves most, by {:.1%}, on {} with (factor, shift) {}.".format(*max(moved))
+        )
 
 
 def risks(share: float) -> None:

@@ -35,7 +35,15 @@ def test_a_pool_whose_worker_has_died_gives_the_local_result(run):
         assert run(pool).equals(run(None))
 
 
-def test_a_cluster_gives_the_local_result(run):
-    local = run(None)
+def test_a_cluster_gives_the_local_result_for_a_users_own_rule(run):
+    class Lowest(pa.Scorer):
+        def score(self, arm):
+            return -self.model.mean(arm)
+
+    class Contrary(pa.Rule):
+        def start(self, problem):
+            return Lowest(self.estimator, problem)
+
+    local = run(None, Contrary())
     with LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster) as client:
-        assert run(client).equals(local)
+        assert run(client, Contrary()).equals(local)

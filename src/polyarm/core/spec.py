@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
@@ -31,6 +31,12 @@ class Spec:
         taken = Spec.named.get(cls.__name__)
         if not abstract and (taken is None or built_in(cls) or not built_in(taken)):
             Spec.named[cls.__name__] = cls
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        # A user's class that is sent to a worker is defined there anew each time. The one in use keeps the name.
+        if not built_in(Spec.named.get(cls.__name__, Spec)):
+            Spec.named[cls.__name__] = cls
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):  # type: ignore[arg-type]
