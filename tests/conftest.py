@@ -1,8 +1,13 @@
+import signal
+
 import numpy as np
 import pytest
 from hypothesis import settings
 
 import polyarm as pa
+
+# A job that a shell starts in the background ignores Ctrl-C, and some tests send one.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
