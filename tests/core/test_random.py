@@ -4,7 +4,8 @@ from scipy import special, stats
 
 import polyarm as pa
 from polyarm.core.memory import Memory
-from polyarm.core.random import gamma_constants, seed_word
+from polyarm.core.odds import Odds
+from polyarm.core.random import gamma_constants, propose_gamma, seed_word
 
 
 class Sampler(pa.State):
@@ -12,14 +13,13 @@ class Sampler(pa.State):
         self.rng = pa.Random(seed_word(0))
 
     def fill(self, out, kind, first, second):
-        d, c = gamma_constants(max(first, 1.0))
         for i in range(out.size):
             if kind == 0:
                 out[i] = self.rng.uniform()
             elif kind == 1:
                 out[i] = self.rng.normal()
             elif kind == 2:
-                out[i] = self.rng.gamma(d, c)
+                out[i] = self.rng.gamma(first)
             elif kind == 3:
                 out[i] = self.rng.beta(first, second)
             elif kind == 4:
@@ -49,6 +49,35 @@ def draws(kind, first=1.0, second=1.0, size=400_000):
 )
 def test_each_sampler_follows_its_law(kind, parameters, law):
     assert stats.kstest(draws(kind, *parameters), law.cdf).pvalue > 0.001
+
+
+class OddsSampler(pa.State):
+    def __init__(self, size):
+        self.rng, self.odds = pa.Random(seed_word(0)), Odds(size)
+
+    def fill(self, out, alpha, beta):
+        for i in range(out.shape[1]):
+            self.odds.shape(i, alpha, beta)
+        for row in range(out.shape[0]):
+            self.odds.draw(out[row], self.rng)
+
+
+@pytest.mark.parametrize("shapes", [(1.0, 1.0), (1.0, 40.0), (2.5, 1.2), (30.0, 9000.0), (1e8, 1e8)])
+def test_beta_draws_made_together_follow_their_law_and_are_independent(shapes):
+    out = np.zeros((200_000, 11))
+    Memory(OddsSampler(11)).method("fill", out, 0.0, 0.0)(out, *shapes)
+    quantiles = stats.beta(*shapes).cdf(out / (1 + out))
+    edges = np.array([0, 1e-4, 1e-3, *np.linspace(0.02, 0.98, 49), 0.999, 0.9999, 1])
+    assert stats.chisquare(np.histogram(quantiles, edges)[0], np.diff(edges) * out.size).pvalue > 0.001
+    assert np.abs(np.corrcoef(quantiles.T) - np.eye(11)).max() < 0.01
+
+
+@pytest.mark.parametrize("shape", [1, 2, 50])
+def test_a_gamma_candidate_is_never_sure_where_the_exact_test_would_refuse_it(shape):
+    d, c = gamma_constants(shape)
+    for x in np.linspace(-0.999 / c, 9, 2000):
+        v = (1 + c * x) ** 3
+        assert not propose_gamma(d, c, x, -np.expm1(x * x / 2 + d * (1 - v + np.log(v))) - 1e-12)[1]
 
 
 def test_the_normal_tails_have_the_right_weight():

@@ -11,7 +11,6 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.core.maths import lesser
 from polyarm.core.options import outlined
 from polyarm.core.state import State
 
@@ -50,9 +49,24 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 def gamma_constants(shape: float) -> tuple[float, float]:
-    """What `Random.gamma` needs for a shape of 1 or more. Keep them while the shape stays the same."""
+    """What a gamma draw needs, for a shape of 1 or more. Keep them while the shape stays the same."""
     d = shape - 1.0 / 3.0
     return d, 1.0 / math.sqrt(9.0 * d)
+
+
+def propose_gamma(d: float, c: float, x: float, u: float) -> tuple[float, bool]:
+    """A candidate, as a multiple of d, and whether it is sure to be accepted.
+
+    The chance to refuse it is at most 2q / (2 + q), where q = x⁴ (root + 4) / (540 d root). That is so close to
+    the exact test that few but the refused ones need its logarithm.
+    """
+    root = 1.0 + c * x
+    excess = (x * x) * (x * x) * (root + 4.0)
+    return root * root * root, (root > 0.0) & (u * (1080.0 * d * root + excess) > 2.0 * excess)
+
+
+def reserved(start: np.uint64, index: int) -> np.int64:
+    return np.int64(scramble(start + np.uint64(index + 1) * _STEP))
 
 
 class Random(State):
@@ -78,12 +92,9 @@ class Random(State):
 
     def normal(self) -> float:
         """A standard normal draw, by the ziggurat (Marsaglia and Tsang, 2000)."""
-        return self._normal_from(self.bits(), 11)
-
-    def _normal_from(self, bits: np.int64, spare: int) -> float:
-        """Takes the lowest ten bits for the layer, and all but the lowest `spare` for the place within it."""
+        bits = self.bits()
         layer = bits & (_LAYERS - 1)
-        x = float(bits >> spare) * (1.0 / (1 << (63 - spare))) * _EDGES[layer]
+        x = float(bits >> 11) * 2.0**-52 * _EDGES[layer]
         return x if abs(x) < _EDGES[layer + 1] else self._normal_at_edge(x, layer)
 
     @outlined
@@ -101,31 +112,34 @@ class Random(State):
             x = (2.0 * self.uniform() - 1.0) * _EDGES[layer]
         return x
 
-    def gamma(self, d: float, c: float) -> float:
-        """A Gamma(shape, 1) draw, given `gamma_constants(shape)` (Marsaglia and Tsang, 2000)."""
-        for _ in range(1000):  # Each try succeeds 19 times in 20. The bound keeps a NaN from looping for ever.
-            # One word serves for the normal draw, and for the leading bits of the uniform one.
-            bits = self.bits()
-            x, leading = self._normal_from(bits, 32), float((bits >> 10) & (2**22 - 1)) * 2.0**-22
-            root = 1.0 + c * x
-            v, square = root * root * root, x * x
-            # The chance to refuse is at most x⁴ / (108 d min(1, root)), which nearly always spares the logs.
-            if leading * 108.0 * d * lesser(1.0, root) > square * square or self._accepts(leading, d, v, square):
-                break
-        return d * v
+    @outlined
+    def gamma(self, shape: float) -> float:
+        """A Gamma(shape, 1) draw for a shape of 1 or more (Marsaglia and Tsang, 2000)."""
+        d, c = gamma_constants(shape)
+        return self.settle_gamma(d, c, self.normal(), self.uniform())
 
     @outlined
-    def _accepts(self, leading: float, d: float, v: float, square: float) -> bool:
-        u = leading + self.uniform() * 2.0**-22
-        return v > 0.0 and u > 1.0 - math.exp(0.5 * square + d * (1.0 - v + math.log(v)))
+    def settle_gamma(self, d: float, c: float, x: float, u: float) -> float:
+        """The gamma draw that starts from this normal and this uniform one."""
+        for _ in range(1000):  # Each try succeeds 19 times in 20. The bound keeps a NaN from looping for ever.
+            v, sure = propose_gamma(d, c, x, u)
+            if sure or (v > 0.0 and u > 1.0 - math.exp(0.5 * x * x + d * (1.0 - v + math.log(v)))):
+                break
+            x, u = self.normal(), self.uniform()
+        return d * v
+
+    def reserve(self, count: int) -> np.uint64:
+        """Set aside so many words, which `reserved` gives in any order, and so many at once."""
+        start = self.word
+        self.word += np.uint64(count) * _STEP
+        return start
 
     @outlined
     def log_odds(self, alpha: float, beta: float) -> float:
         """ln(p / (1 - p)) for p from Beta(alpha, beta). It tells apart draws that would round to 0 or 1."""
         result = 0.0
         for shape, sign in (alpha, 1.0), (beta, -1.0):
-            d, c = gamma_constants(shape + 1.0)
-            result += sign * (math.log(self.gamma(d, c)) + math.log(1.0 - self.uniform()) / shape)
+            result += sign * (math.log(self.gamma(shape + 1.0)) + math.log(1.0 - self.uniform()) / shape)
         return result
 
     def beta(self, alpha: float, beta: float) -> float:

@@ -3,16 +3,20 @@
 import math
 from typing import ClassVar
 
-import numpy as np
-
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Floats, Ints
 from polyarm.core.maths import exp, log
+from polyarm.core.odds import Odds
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random, gamma_constants
+from polyarm.core.random import Random
 from polyarm.core.spec import EachArm
 from polyarm.models.forgetting import check_forgetting
 from polyarm.models.model import REACH, Beliefs, Model
 from polyarm.models.tally import Tally
+
+# In place of the one arm that has changed since the last draws.
+_NONE, _MANY = -1, -2
+# Fewer arms than this are quicker drawn one by one.
+_FEW = 4
 
 
 class Beta(Model):
@@ -61,12 +65,11 @@ class BetaBeliefs(Beliefs):
         self.separate = self.data.horizon == math.inf
         # A shape below 1 piles draws so close to 0 or 1 that only their log odds tell them apart.
         self._spiked = bool(min(self.alphas.min(), self.betas.min()) < 1.0)
-        # Each arm's constants for its two gamma draws, or 0 where they are out of date.
-        self._gammas = np.zeros((problem.arms, 4))
+        self._odds, self._changed = Odds(problem.arms), _MANY
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.data.add(x, arm, reward, 1.0)
-        self._gammas[arm, 0] = 0.0
+        self._changed = arm if self.separate and self._changed in (_NONE, arm) else _MANY
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.data.correct(arm, shift, efficiency)
@@ -88,15 +91,19 @@ class BetaBeliefs(Beliefs):
         return math.sqrt(alpha * beta / (alpha + beta + 1.0)) / (alpha + beta)
 
     def draw(self, arm: int, rng: Random) -> float:
-        """The odds p / (1 - p), which are a ratio of two gamma draws."""
-        gammas = self._gammas[arm]
-        if gammas[0] == 0.0 or not self.separate:
+        alpha, beta = self.shapes(arm)
+        return rng.log_odds(alpha, beta) if self._spiked else rng.gamma(alpha) / rng.gamma(beta)
+
+    def draws(self, arms: Ints, out: Floats, rng: Random) -> None:
+        if self._spiked or arms.size < max(self.alphas.size, _FEW):
+            self.draw_each(arms, out, rng)
+            return
+        first, last = (0, arms.size) if self._changed == _MANY else (self._changed, self._changed + 1)
+        for arm in range(max(first, 0), last):
             alpha, beta = self.shapes(arm)
-            if self._spiked:
-                return rng.log_odds(alpha, beta)
-            gammas[0], gammas[1] = gamma_constants(alpha)
-            gammas[2], gammas[3] = gamma_constants(beta)
-        return rng.gamma(gammas[0], gammas[1]) / rng.gamma(gammas[2], gammas[3])
+            self._odds.shape(arm, alpha, beta)
+        self._changed = _NONE
+        self._odds.draw(out, rng)
 
     # On the scale of log odds the density is smooth and has one peak, whatever the shapes.
 

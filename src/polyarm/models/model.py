@@ -59,6 +59,14 @@ class Beliefs(State):
         centre, deviation = self.bell(arm)
         return centre + deviation * rng.normal()
 
+    def draws(self, arms: Ints, out: Floats, rng: Random) -> None:
+        """A draw for each of the arms. Override this where they are quicker together."""
+        self.draw_each(arms, out, rng)
+
+    def draw_each(self, arms: Ints, out: Floats, rng: Random) -> None:
+        for i in range(arms.size):
+            out[i] = self.draw(arms[i], rng)
+
     def outline(self, arm: int) -> tuple[float, float, float, float, float]:
         """Bounds on nearly all of the posterior's mass, and three numbers for `density`."""
         centre, deviation = self.bell(arm)

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Floats, Ints
 from polyarm.core.maths import greater
 from polyarm.core.problem import Problem
+from polyarm.core.random import Random
 from polyarm.core.spec import EachArm
 from polyarm.models.forgetting import check_forgetting
 from polyarm.models.model import Beliefs, Model
@@ -83,6 +84,16 @@ class NormalBeliefs(Beliefs):
         count = self.data.count(arm)
         gain = doubt / (noise + count * doubt)
         return centre + gain * (self.data.total(arm) - count * centre), math.sqrt(gain * noise)
+
+    def draws(self, arms: Ints, out: Floats, rng: Random) -> None:
+        if arms.size < self.prior_means.size:
+            self.draw_each(arms, out, rng)
+            return
+        for arm in range(arms.size):
+            out[arm] = rng.normal()
+        for arm in range(arms.size):  # Apart from the generator, this loop is vectorised.
+            centre, deviation = self.bell(arm)
+            out[arm] = centre + deviation * out[arm]
 
     def count(self, arm: int) -> float:
         return self.data.count(arm)

@@ -1,10 +1,8 @@
 """Posterior sampling."""
 
-import math
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.maths import greater
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
 from polyarm.core.vectors import pick_largest
@@ -36,9 +34,5 @@ class Thompson(Rule):
 class ThompsonLearner(MatchingLearner):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         self.model.consider(x, arms)
-        draws, best, top, tied = self._work, 0, -math.inf, False
-        for i in range(arms.size):
-            draws[i] = draw = self.model.draw(arms[i], rng)
-            tied |= draw == top
-            best, top = (i if draw > top else best), greater(top, draw)
-        return int(arms[pick_largest(draws, arms.size, rng) if tied else best])
+        self.model.draws(arms, self._work, rng)
+        return int(arms[pick_largest(self._work, arms.size, rng)])
