@@ -49,11 +49,11 @@ PYMAB: dict[str, Callable[..., Any]] = {
     "linear Thompson": pymab.LinearThompsonSamplingPolicy,
     "logistic ε-greedy": pymab.LogisticContextualBanditPolicy,
 }
+# Its Exp3 is left out: the weights overflow before a timing ends.
 RIVER: dict[str, Callable[[], Any]] = {
     "ε-greedy": lambda: river.bandit.EpsilonGreedy(0.1, seed=0),
     "UCB": lambda: river.bandit.UCB(2, seed=0),
     "Beta Thompson": lambda: river.bandit.ThompsonSampling(river.proba.Beta(), seed=0),
-    "Exp3": lambda: river.bandit.Exp3(0.1, seed=0),
 }
 MABWISER = {
     "ε-greedy": LearningPolicy.EpsilonGreedy(0.1),

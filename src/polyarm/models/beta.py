@@ -15,8 +15,6 @@ from polyarm.models.tally import Tally
 
 # In place of the one arm that has changed since the last draws.
 _NONE, _MANY = -1, -2
-# Fewer arms than this are quicker drawn one by one.
-_FEW = 4
 
 
 class Beta(Model):
@@ -95,7 +93,7 @@ class BetaBeliefs(Beliefs):
         return rng.log_odds(alpha, beta) if self._spiked else rng.gamma(alpha) / rng.gamma(beta)
 
     def draws(self, arms: Ints, out: Floats, rng: Random) -> None:
-        if self._spiked or arms.size < max(self.alphas.size, _FEW):
+        if self._spiked or arms.size < self.alphas.size:
             self.draw_each(arms, out, rng)
             return
         first, last = (0, arms.size) if self._changed == _MANY else (self._changed, self._changed + 1)
