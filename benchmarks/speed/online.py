@@ -1,6 +1,7 @@
 """One choice and its update, from Python, with every check and the lock included."""
 
 import itertools
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 import polyarm as pa
 from benchmarks.speed import peers
-from benchmarks.speed.timing import Work, compare, heading
+from benchmarks.speed.timing import Work, compare, heading, spelled
 
 HEADLINE = ("ε-greedy", "UCB", "Beta Thompson")
 _ROWS = 512
@@ -60,6 +61,21 @@ def with_dict(name: str, features: int, target: float = 1) -> None:
     compare(f"{name}, dict of {features}, 10 arms", stream(peers.ours(peers.OURS[name], 10), 10, dicts), others, target)
 
 
+def as_auto_ages() -> None:
+    print("\n| `Auto()`, 20 features, 10 arms | Choose + update | Saved size |\n|---|--:|--:|")
+    bandit, rng = pa.Bandit(10, seed=0), np.random.default_rng(0)
+    for steps in range(50_000, 1_000_001, 50_000):
+        contexts = rng.normal(size=(50_000, 20))
+        paid = (np.sin(2 * contexts[:, :10]) + rng.normal(size=(50_000, 10))).tolist()
+        started = time.perf_counter()
+        for context, rewards in zip(contexts, paid, strict=True):
+            arm = bandit.choose(context)
+            bandit.update(arm, rewards[arm], context)
+        if steps in (100_000, 1_000_000):
+            each = spelled((time.perf_counter() - started) / 50_000)
+            print(f"| at step {steps:,} | {each} | {len(bandit.to_bytes()):,} bytes |", flush=True)
+
+
 def headline() -> None:
     heading("Choose + update")
     for arms, name in itertools.product((10, 1000), HEADLINE):
@@ -88,3 +104,4 @@ def the_rest() -> None:
         work = stream(peers.ours(policy, 10), 10, rows)
         work(20_000)
         compare(f"`{policy!r}`, array of 20, 10 arms", work, {})
+    as_auto_ages()
