@@ -11,9 +11,14 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from polyarm.core.errors import InputError
 from polyarm.tables import limits
+from polyarm.tables.column import Column
+from polyarm.tables.kinds import as_shown
+from polyarm.tables.numbers import Notation
 from polyarm.tables.reader import read_table
 
 CLEAN = "arm,views,rate\nCafé crème,1234,0.5\n007,20,1.25\nNA,3,2\n"
@@ -241,6 +246,7 @@ def test_a_list_is_text_as_json():
 def test_columns_can_be_chosen_by_a_test_of_their_names(read):
     assert read(CLEAN, columns=lambda name: "a" in name).columns == ("arm", "rate")
     assert read(CLEAN, columns=lambda name: False).columns == ()
+    assert read(CLEAN).features([]).shape == (3, 0)
 
 
 def test_a_cover_sheet_is_passed_over(read):
@@ -283,6 +289,7 @@ def test_a_table_may_be_empty_when_asked(read):
 
 def test_a_long_file_is_spooled_to_disk_and_reads_the_same(read, monkeypatch):
     monkeypatch.setattr("polyarm.tables.spool.HELD_BYTES", 1000)
+    monkeypatch.setattr("polyarm.tables.blocks.BATCH_BYTES", 1)
     rows = np.arange(200_000)
     table = read("id,half,kind\n" + "".join(f"{n},{n / 2 or ''},k{n % 3}\n" for n in rows.tolist()))
     found = table.take(rows[::-1]).features(table.columns).reverse()
@@ -298,11 +305,11 @@ def test_a_comma_separated_file_is_read_without_slow_imports(tmp_path):
 
 
 def test_a_full_disk_is_named_as_the_cause(read, monkeypatch):
-    def full(self):
+    def full():
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("polyarm.tables.spool.HELD_BYTES", 100)
-    monkeypatch.setattr("tempfile.SpooledTemporaryFile.rollover", full)
+    monkeypatch.setattr("polyarm.tables.spool.HELD_BYTES", 10)
+    monkeypatch.setattr("tempfile.TemporaryFile", full)
     with pytest.raises(InputError, match=r"No space left on device\. Set TMPDIR"):
         read(CLEAN)
 
@@ -312,3 +319,55 @@ def test_a_file_with_a_title_is_not_held_whole(read, monkeypatch):
     table = read('"A title\non two lines"\r\n\r\n' + CLEAN)
     assert table.text("arm").to_list() == COLUMNS["arm"]
     assert table.where(0).endswith("row 4")
+
+
+LONG = "x,y\n" + "1,abcdefgh\n" * 250_000
+
+
+@pytest.mark.parametrize(
+    "end",
+    ['2,"a\n3,b\n4,c\n', '2,"a\n3,b', '2,"a\n3,"b\n4,c\n', '2,"a\n' + "3,b\n" * 900_000],
+    ids=["to the end", "with no last line end", "closed by another", "far from the end"],
+)
+def test_an_unclosed_quote_late_in_a_file_swallows_no_rows(read, end):
+    with pytest.raises(InputError, match="row 250002: a cell starts with a quotation mark"):
+        read(LONG + end)
+
+
+def test_an_overlong_row_late_in_a_file_is_named_as_the_cause(read):
+    with pytest.raises(InputError, match="bytes in one row"):
+        read(LONG + "2," + "a" * 4_000_000 + "\n")
+
+
+def test_a_space_before_a_quote_is_skipped_below_the_first_rows(read):
+    assert read("x, y\n" + "1, a\n" * 1000 + '2, "b, c"\n').text("y")[-1] == "b, c"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_characters_and_line_ends_survive_the_joints_between_pieces(read, monkeypatch, encoding):
+    monkeypatch.setattr("polyarm.tables.delimited.PIECE_BYTES", 101)
+    table = read(("Título\r\n\r\nx,y\r\n" + "1,é€😀\r\n" * 300).encode(encoding))
+    assert table.text("y").to_list() == ["é€😀"] * 300
+    assert table.where(299).endswith("row 303")
+
+
+@pytest.mark.parametrize("cells", [["1", "", "2.5"], ["007", "7", ""], [" a", "a", "NA"], ["TRUE", "", "false"]])
+def test_a_column_reads_the_same_however_often_it_repeats(read, cells):
+    content = "".join(f"{cell},1\n" for cell in cells)
+    once, often = read("x,y\n" + content), read("x,y\n" + content * 20_000)
+    assert often.features(["x", "y"]).rows() == once.features(["x", "y"]).rows() * 20_000
+    assert often.text("x", missing=True).to_list() == once.text("x", missing=True).to_list() * 20_000
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(["0", "7", "007", "-01", "+1", "1.", ".5", "1.234", "1e3", "nan", "inf", None])))
+def test_numbers_with_a_space_to_trim_are_read_as_bare_ones_are(cells):
+    def outcome(padding, notation):
+        column = Column("x", str, pl.Series([cell and cell + padding for cell in cells], dtype=pl.String))
+        try:
+            return str(as_shown(column, notation).to_list())
+        except InputError as error:
+            return str(error)
+
+    for notation in Notation(), Notation("."), Notation(","), Notation(None, True):
+        assert outcome("", notation) == outcome(" ", notation)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -24,20 +24,22 @@ class Batch:
     @classmethod
     def read(cls, source: Any, features: Features) -> "Batch":
         table = read_table(source, empty=True)
-        columns: dict[Name, tuple[str, pl.Series]] = {}
         for name in table.columns:
             check_name(name)
-            # In a file, only the features learned so far can tell that 7 is a category.
-            as_text = table.notation and name in features.own
-            cells = table.text(name, missing=True) if as_text else table.features([name]).to_series()
-            if not cells.count():
+        # In a file, only the features learned so far can tell that 7 is a category.
+        texts = features.own if table.notation else {}
+        typed = table.features(name for name in table.columns if name not in texts)
+        columns: dict[Name, tuple[str, pl.Series]] = {}
+        for name in table.columns:
+            cells = table.text(name, missing=True) if name in texts else typed.get_column(name)
+            if cells.null_count() == len(cells):
                 continue
             kind, values = columns[name] = kind_and_values(cells)
-            row = values.is_not_null().arg_max() or 0
+            row = (values.is_not_null().arg_max() or 0) if values.has_nulls() else 0
             try:
                 features.check(name, kind, cells[row])
-                if values.dtype.is_float() and (large := values.abs() > LARGEST).any():
-                    row = large.arg_max() or 0
+                if values.dtype.is_float() and not _moderate(values):
+                    row = (values.abs() > LARGEST).arg_max() or 0
                     raise InputError(f"Feature {shown(name)} is {cells[row]}, beyond ±{LARGEST:g}.")
             except InputError as error:
                 raise InputError(f"{table.where(row)}: {error}") from None
@@ -58,7 +60,7 @@ class Batch:
         for name, (_, values) in self.columns.items():
             known = features.known.get(name)
             if isinstance(known, Number):
-                known.write(matrix.T, values.cast(pl.Float64).fill_null(0).to_numpy())
+                known.write(matrix.T, values.cast(pl.Float64).to_numpy())
                 if values.has_nulls():
                     mine = [known.column] if known.flag is None else [known.column, known.flag]
                     matrix[np.ix_(values.is_null().to_numpy(), np.array(mine))] = features.blank[mine]
@@ -75,7 +77,14 @@ class Batch:
                 matrix[columns.is_not_null().arg_true().to_numpy(), columns.drop_nulls().to_numpy()] += 1
 
 
+def _moderate(values: pl.Series) -> bool:
+    least, most = cast(float, values.min()), cast(float, values.max())
+    return least >= -LARGEST and most <= LARGEST
+
+
 def _firsts(kind: str, values: pl.Series, known: object) -> Iterable[int]:
+    if kind == NUMBER and not values.has_nulls():
+        return [0]
     if kind != TIME:
         return (values if kind == TEXT else values.is_null()).arg_unique()
     rows, seconds = values.is_not_null().arg_true(), values.drop_nulls().to_numpy()
@@ -87,12 +96,13 @@ def kind_and_values(cells: pl.Series) -> tuple[str, pl.Series]:
     """What `as_value` gives, for a whole column."""
     # Polars takes the names * and ^...$ as patterns.
     cells = cells.alias("")
-    if cells.dtype in (pl.String, pl.Categorical):
+    kind = cells.dtype.base_type()
+    if kind is pl.String or kind is pl.Categorical:
         return TEXT, cells
-    if cells.dtype in (pl.Date, pl.Datetime):
+    if kind is pl.Date or kind is pl.Datetime:
         return TIME, (cells.dt.epoch("us") // 10**6).cast(pl.Float64)
-    if cells.dtype == pl.Time:
+    if kind is pl.Time:
         return TIME, cells.cast(pl.Duration("us")).dt.total_seconds().cast(pl.Float64)
-    if cells.dtype == pl.Duration:
+    if kind is pl.Duration:
         return NUMBER, cells.dt.total_microseconds() / 1e6
     return NUMBER, cells

@@ -1,8 +1,7 @@
-"""One column, with its text held once for each distinct cell, so that it is also parsed once."""
+"""One column, whose repeated cells may be held once, so that they are also parsed once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -10,10 +9,8 @@ import polars as pl
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, shown
 
-if TYPE_CHECKING:
-    from polyarm.tables.spool import Spool
-
-_BLOCK_ROWS = 250_000
+Cells = tuple[pl.Series, pl.Series | None]
+"""The `cells` and `codes` of a column."""
 
 
 @dataclass(frozen=True)
@@ -51,28 +48,3 @@ class Column:
             cell = self.cells[row if self.codes is None else self.codes[row]]
             given = "is empty" if cell is None else f"has {shown(cell)}"
             raise InputError(f"{self.locate(row)}: column {shown(self.name)} {given}. Expected {expected}.")
-
-
-def from_query(query: pl.LazyFrame) -> tuple[pl.Series, pl.Series | None]:
-    """The cells and codes of a query's only column."""
-    if query.collect_schema().dtypes()[0] not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
-        return query.collect().to_series(), None
-    blocks = query.cast(pl.String).collect_batches(chunk_size=_BLOCK_ROWS)
-    arrays = (block.to_series().to_arrow(compat_level=pl.CompatLevel.newest()) for block in blocks)
-    return _joined(array.dictionary_encode() for array in arrays)
-
-
-def from_spool(spool: "Spool", position: int) -> tuple[pl.Series, pl.Series | None]:
-    if position in spool.coded:
-        return _joined(spool.column(position))
-    return pl.concat(map(pl.Series, spool.column(position))), None
-
-
-def _joined(arrays: Iterable[Any]) -> tuple[pl.Series, pl.Series]:
-    cells, codes = pl.Series([None], dtype=pl.String), pl.Series(dtype=pl.UInt32)
-    for coded in arrays:
-        codes.append((pl.Series(coded.indices).cast(pl.UInt32) + len(cells)).fill_null(0))
-        cells.append(pl.Series(coded.dictionary))
-    if codes.min() != 0:
-        cells, codes = cells[1:], codes - 1
-    return cells.rechunk(), codes

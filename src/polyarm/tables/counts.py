@@ -7,9 +7,10 @@ import polars as pl
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
+from polyarm.tables.kinds import composed
 from polyarm.tables.layout import TOTAL
 from polyarm.tables.reader import Table, read_table
-from polyarm.tables.table import composed, plain_name
+from polyarm.tables.table import plain_name
 
 _USUAL_NAMES = {
     "arm": "arm variant variation variantname headline treatment group option action creative ad name title",

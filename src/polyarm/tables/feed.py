@@ -5,11 +5,12 @@ import functools
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import Any
 
 # Arrow reads up to 32 blocks ahead, so they are kept small; a row must fit in one.
-BLOCK_CHARACTERS = 2**20
-BLOCK_BYTES = 4 * BLOCK_CHARACTERS
+PIECE_BYTES = 2**20
+# A piece may end a row late, and grows as it becomes UTF-8.
+BLOCK_BYTES = 16 * PIECE_BYTES
 
 
 class _File:
@@ -19,18 +20,18 @@ class _File:
         self.read = read
 
     def close(self) -> None:
-        """The text is its owner's to close."""
+        """The pieces are their owner's to close."""
 
 
 @contextlib.contextmanager
-def feed(text: IO[str], handler: Callable[[Any], str]) -> Iterator[list[Any]]:
-    """The text as a UTF-8 file, and the handler, in a list from which they are to be popped.
+def feed(pieces: Iterator[bytes], handler: Callable[[Any], str]) -> Iterator[list[Any]]:
+    """The pieces as a file, and the handler, in a list from which they are to be popped.
 
     Leaving waits until Arrow has let go of both. A thread of its that needs Python while the interpreter
     shuts down would hang or abort the process, which is what follows an error early in a long file.
     """
     stopped = threading.Event()
-    lent = [_File(lambda size: b"" if stopped.is_set() else text.read(size // 4).encode()), functools.partial(handler)]
+    lent = [_File(lambda _: b"" if stopped.is_set() else next(pieces, b"")), functools.partial(handler)]
     returned = threading.Semaphore(0)
     watches = [weakref.ref(each, lambda _: returned.release()) for each in lent]
     try:

@@ -1,8 +1,9 @@
 """Where the table is in a sheet made for people: below any title, and above any row of totals."""
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -20,22 +21,26 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 def find_header(head: Sequence[Sequence[str]], name: str) -> tuple[int, dict[int, str]]:
     """The header's position among a sheet's first rows, and the names of the columns by position."""
     check_size(name, max(map(len, head), default=0), MOST_COLUMNS, "columns")
-    filled = {at: {i for i, cell in enumerate(row) if cell.strip()} for at, row in enumerate(head)}
-    rows = [at for at in filled if filled[at]]
+    rows = [at for at, row in enumerate(head) if any(map(str.strip, row))]
     if not rows:
         raise InputError(f"{name} is empty. Expected a row of column names, and rows of data below it.")
     body = rows[len(rows) // 2 :]
-    uses = Counter(column for at in body for column in filled[at])
+    uses = Counter(itertools.chain.from_iterable(_filled(head[at]) for at in body))
     used = {column for column, count in uses.items() if 2 * count > len(body)}
     header = rows[0]
     for at, below in zip(rows, rows[1:] + rows[-1:], strict=True):
+        filled = set(_filled(head[at]))
         # A column of row numbers often has no name.
-        complete = filled[at] >= used - {0} and not head[at][0].strip().endswith(":")
+        complete = filled >= used - {0} and not head[at][0].strip().endswith(":")
         above_data = any(_NUMBER.fullmatch(cell.strip()) for cell in head[below])
-        if complete or (2 * len(filled[at] & used) > len(used) and above_data):
+        if complete or (2 * len(filled & used) > len(used) and above_data):
             header = at
             break
     return header, _names(head[header], [head[at] for at in rows if at > header], name)
+
+
+def _filled(row: Sequence[str]) -> Iterator[int]:
+    return itertools.compress(itertools.count(), map(str.strip, row))
 
 
 def _names(header: Sequence[str], body: list[Sequence[str]], table: str) -> dict[int, str]:

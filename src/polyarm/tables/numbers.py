@@ -8,6 +8,8 @@ import polars as pl
 from polyarm.core.errors import InputError
 
 _EXPONENT = r"([eE][+-]?\d+)?"
+# Every number passes this, and most words fail it at their first letter.
+_NUMBER_LIKE = r"^([^A-Za-z]|(?i:nan|inf))"
 _SPELLINGS = {
     ".": rf"^[+-]?(\d*|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?{_EXPONENT}$|^[+-]?(?i:nan|inf|infinity)$",
     ",": rf"^[+-]?(\d*|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d*)?{_EXPONENT}$|^[+-]?(?i:nan|inf|infinity)$",
@@ -25,11 +27,22 @@ class Notation:
 
     @classmethod
     def of(cls, cells: pl.Series, separator: str) -> "Notation":
-        point, comma = (_read(cells, mark).is_not_null() for mark in ".,")
-        points, commas = (point & ~comma).any(), (comma & ~point).any()
+        """From some of a file's cells."""
+        cells = cells.str.strip_chars()
+        # What is a bare number is never a sign of the decimal comma.
+        others = cells.filter(cells.cast(pl.Float64, strict=False).is_null()).unique()
+        commas = _needs(others, ",", ".")
+        points = separator != "," and _needs(cells.unique(), ".", ",")
         if not commas and (points or separator == ","):
             return cls(".")
         return cls("," if commas and not points and separator != "," else None, separator == ";")
+
+
+def bare_numbers(cells: pl.Series, notation: Notation, counts: bool = False) -> pl.Series | None:
+    """The text as floats, if it is all spelled as programs do, and a point cannot be a thousands separator."""
+    values = cells.cast(pl.Float64, strict=False)
+    point_is_decimal = notation.mark == "." or not (counts or notation.semicolons or notation.mark)
+    return values.rechunk(in_place=True) if point_is_decimal and values.null_count() == cells.null_count() else None
 
 
 def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], str], counts: bool = False) -> pl.Series:
@@ -37,11 +50,11 @@ def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], s
 
     One decimal mark holds for the whole column. `counts` says that whole numbers are expected.
     """
-    plain = cells.cast(pl.Float64, strict=False)
-    point_is_decimal = notation.mark == "." or not (counts or notation.semicolons or notation.mark)
-    if point_is_decimal and plain.null_count() == cells.null_count():
-        return plain
+    if (bare := bare_numbers(cells, notation, counts)) is not None:
+        return bare
     distinct = cells.drop_nulls().unique(maintain_order=True)
+    if not distinct.str.contains(_NUMBER_LIKE).any():
+        return cells.cast(pl.Float64, strict=False)
     point, comma = _read(distinct, "."), _read(distinct, ",")
     differ = (point != comma).fill_null(False)
     if point.null_count() != comma.null_count():
@@ -62,6 +75,12 @@ def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], s
                 "thousands separators, with commas between the columns and a point for decimals."
             )
     return cells.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
+
+
+def _needs(cells: pl.Series, mark: str, other: str) -> bool:
+    """Whether some cell is a number with this decimal mark, and none with the other."""
+    cells = cells.filter(cells.str.contains(_NUMBER_LIKE))
+    return bool(len(cells) and (_read(cells, mark).is_not_null() & _read(cells, other).is_null()).any())
 
 
 def _read(cells: pl.Series, mark: str) -> pl.Series:

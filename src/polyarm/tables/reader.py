@@ -15,6 +15,7 @@ import polars as pl
 
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
+from polyarm.tables.frames import Frame
 from polyarm.tables.numbers import Notation
 from polyarm.tables.table import Table, Wanted, choose_columns
 
@@ -135,12 +136,12 @@ def _to_polars(source: Any) -> pl.DataFrame | pl.LazyFrame:
 
 
 def _from_frame(frame: pl.DataFrame | pl.LazyFrame, name: str, first_row: int = 0) -> Table:
-    cells = frame.lazy()
     # The fields of a nested object become columns, named like context.device.
-    while pl.Struct in cells.collect_schema().dtypes():
-        cells = cells.unnest(pl.selectors.struct(), separator=".")
-    columns = tuple(cells.collect_schema().names())
-    rows = cells.select(pl.len()).collect().item()
+    while pl.Struct in frame.collect_schema().dtypes():
+        frame = frame.unnest(pl.selectors.struct(), separator=".")
+    cells = Frame(frame, name)
+    columns = tuple(cells.collect_schema())
+    rows = len(frame) if isinstance(frame, pl.DataFrame) else frame.select(pl.len()).collect().item()
     limits.check_size(name, len(columns), limits.MOST_COLUMNS, "columns")
     limits.check_size(name, rows, limits.MOST_ROWS, "rows")
     return Table(name, cells, columns, rows, first_row)

@@ -1,27 +1,26 @@
 """A table that has been read: its columns as text, numbers or features, and where each row came from."""
 
+import functools
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.column import Column, from_query, from_spool
-from polyarm.tables.dates import LOOKS_LIKE_DATE, parse_dates
-from polyarm.tables.export import unescape
-from polyarm.tables.numbers import Notation, parse_numbers
+from polyarm.tables.column import Cells, Column
+from polyarm.tables.kinds import as_numbers, as_shown, tidied
+from polyarm.tables.numbers import Notation
 
-if TYPE_CHECKING:
-    from polyarm.tables.spool import Spool
-
-# These mean "missing" among numbers, booleans and dates. Among words they are words: NA is Namibia.
-_MISSING = ["NA", "na", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "?", "-", "–", "—", "\\N"]
-_TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+# Columns are fetched from a query together, up to this many cells.
+_FETCHED_CELLS = 2**24
+_THREADED_ROWS = 50_000
 
 Wanted = Sequence[str] | Callable[[str], bool] | None
 
@@ -29,11 +28,6 @@ Wanted = Sequence[str] | Callable[[str], bool] | None
 def plain_name(name: str) -> str:
     """A column's name without its case, spaces and underscores."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def composed(cells: pl.Series) -> pl.Series:
-    """An accent or a space can be stored in two ways, which must not split one value in two."""
-    return cells.str.normalize("NFC").str.replace_all("\xa0", " ")
 
 
 def find_column(name: str, columns: Sequence[str], table: str) -> str:
@@ -52,12 +46,24 @@ def choose_columns(wanted: Wanted, columns: Sequence[str], table: str) -> tuple[
     return tuple(dict.fromkeys(find_column(name, columns, table) for name in wanted))
 
 
+class Source(Protocol):
+    """Where a table's cells are: a `Frame` or a `Spool`."""
+
+    def collect_schema(self) -> dict[str, pl.DataType]: ...
+
+    def fetch(self, names: list[str], categories: bool) -> Callable[[str], Cells]:
+        """Make these columns ready. What is returned unpacks each of them once, on any thread.
+
+        With `categories`, text may come as categorical.
+        """
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Made by `read_table`. The cells stay where they are, or in a spool, and one column is unpacked at a time."""
+    """Made by `read_table`. The cells stay where they are, or in a spool, until their column is asked for."""
 
     name: str
-    cells: pl.LazyFrame = field(repr=False)
+    cells: Source = field(repr=False)
     columns: tuple[str, ...]
     rows: int
     first_row: int = 0
@@ -66,8 +72,6 @@ class Table:
     """The positions of the empty rows that each pass over the file left out, the last pass first."""
     notation: Notation | None = None
     """Set for a file of text, whose columns have no types but those that their cells show."""
-    spool: "Spool | None" = field(default=None, repr=False)
-    """For CSV, whose `cells` have only the columns' names."""
     taken: Ints | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
@@ -75,7 +79,7 @@ class Table:
 
     def find(self, name: str) -> str:
         """The column's real name, whatever the case and spacing of `name`."""
-        return find_column(name, self.columns, self.name)
+        return name if name in self._names else find_column(name, self.columns, self.name)
 
     def take(self, rows: Ints) -> "Table":
         """These rows alone. Messages still name each row's place in the source."""
@@ -115,14 +119,10 @@ class Table:
         True and yes are 1; false and no are 0. `counts` settles 1,234 as a whole number.
         """
         found = self._column(column)
-        values = cells = found.cells
-        absent = cells.is_null()
-        if cells.dtype == pl.String:
-            values = parse_numbers(cells, self.notation or Notation(), found.quote, counts)
-            if values.null_count() > cells.null_count():
-                values = values.fill_null(cells.str.to_lowercase().replace_strict(_TRUTHS, default=None))
-                absent |= cells.is_in(_MISSING)
-        elif cells.dtype.is_temporal():
+        values, absent = found.cells, found.cells.is_null()
+        if values.dtype == pl.String:
+            values, absent = as_numbers(found, self.notation or Notation(), counts)
+        elif values.dtype.is_temporal():
             found.refuse(~absent, "a number")
         values = values.cast(pl.Float64)
         wrong = ~values.is_finite().fill_null(False)
@@ -131,76 +131,59 @@ class Table:
 
     def features(self, columns: Iterable[str]) -> pl.DataFrame:
         """The columns as numbers, booleans, times or categorical text. Null is a missing value."""
-        names = dict.fromkeys(map(self.find, columns))
-        return pl.DataFrame([self._feature(self._column(name)).alias(name) for name in names], height=len(self))
+        names, features = list(dict.fromkeys(map(self.find, columns))), list[pl.Series]()
+        together = max(_FETCHED_CELLS // max(len(self), 1), 1)
+        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+            each = threads.map if len(self) >= _THREADED_ROWS else map
+            for start in range(0, len(names), together):
+                group = names[start : start + together]
+                features += each(
+                    functools.partial(self._feature, self._fetch(group, categories=not self.notation)), group
+                )
+        return pl.DataFrame(dict(zip(names, features, strict=True)) or None, height=len(self))
 
-    def _feature(self, column: Column) -> pl.Series:
-        values = column.cells
-        if self.notation and values.dtype == pl.String:
-            values = _typed(column, self.notation)
+    @functools.cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(self.columns)
+
+    def _feature(self, unpack: Callable[[str], Column], name: str) -> pl.Series:
+        column = unpack(name)
+        from_text = column.cells.dtype == pl.String
+        values = as_shown(column, self.notation) if self.notation and from_text else column.cells
         if values.dtype == pl.String:
             values = values.cast(pl.Categorical)
         elif values.dtype.is_float():
-            column.refuse(~values.is_finite(), "a finite number, or nothing for a missing one")
-            if column.cells.dtype == pl.String and _whole(values, 2**31):
+            if not math.isfinite(values.sum()):
+                column.refuse(~values.is_finite(), "a finite number, or nothing for a missing one")
+            if from_text and _whole(values, 2**31):
                 values = values.cast(pl.Int32).shrink_dtype()
         return column.spread(values)
 
     def _column(self, column: str, lists: bool = False) -> Column:
         name = self.find(column)
-        schema = self.cells.collect_schema()
-        kind = schema[name]
-        if (kind.is_nested() and not lists) or kind in (pl.Object, pl.Binary):
-            raise InputError(
-                f"{self.name}: column {shown(name)} holds {kind} values. "
-                "Expected one number, boolean, date or text in each cell."
-            )
-        position = schema.names().index(name)
-        query = self.cells.select(pl.nth(position).alias("cell"))
-        try:
-            if self.spool:
-                cells, codes = from_spool(self.spool, position)
-            else:
-                cells, codes = from_query(query.cast(pl.Float64) if kind == pl.Decimal else query)
-        except (pl.exceptions.PolarsError, OSError) as error:
-            raise InputError(f"{self.name} is damaged: {str(error).splitlines()[0]}") from None
-        found = Column(name, self.where, cells, codes)
-        if self.taken is not None:
-            found = found.take(self.taken)
-        cells = found.cells
-        if self.notation and kind == pl.String and cells.str.contains(r"^[\s']|\s$|^$").any():
-            cells = unescape(cells.str.strip_chars().replace("", None))
-        if self.notation and kind == pl.String and (cells.str.len_bytes() > cells.str.len_chars()).any():
-            merged = composed(cells)
-            cells = merged if merged.n_unique() < cells.n_unique() else cells
-        return replace(found, cells=cells)
+        found = self._fetch([name], lists)(name)
+        if found.cells.dtype == pl.Categorical:
+            return replace(found, cells=found.cells.cast(pl.String))
+        return tidied(found) if self.notation and found.cells.dtype == pl.String else found
+
+    def _fetch(self, names: list[str], lists: bool = False, categories: bool = False) -> Callable[[str], Column]:
+        for name in names:
+            kind = self.cells.collect_schema()[name]
+            if (kind.is_nested() and not lists) or isinstance(kind, pl.Object | pl.Binary):
+                raise InputError(
+                    f"{self.name}: column {shown(name)} holds {kind} values. "
+                    "Expected one number, boolean, date or text in each cell."
+                )
+        cells = self.cells.fetch(names, categories)
+
+        def unpack(name: str) -> Column:
+            found = Column(name, self.where, *cells(name))
+            return found if self.taken is None else found.take(self.taken)
+
+        return unpack
 
 
 def _whole(values: pl.Series, below: int) -> bool:
-    return bool((values.floor() == values).all() and (values.abs() < below).all())
-
-
-def _typed(column: Column, notation: Notation) -> pl.Series:
-    """Text as the kind that nearly all its cells are. The few that are not are refused."""
-    cells = column.cells
-    absent = cells.is_in(_MISSING)
-    present = cells.set(absent, None) if absent.any() else cells
-    first = present.drop_nulls().head(10_000)
-    if first.is_empty():
-        return cells
-    if all(some.str.contains("^(?i:true|false)$").all() for some in (first, present)):
-        return present.str.len_bytes() == len("true")
-    if first.str.contains(LOOKS_LIKE_DATE).sum() * 2 >= len(first):
-        values, expected = parse_dates(present, column.quote), "a date"
-    elif first.str.contains(r"\d").any() and not present.str.contains(r"^0\d+$").any():
-        values, expected = parse_numbers(present, notation, column.quote), "a number"
-    else:
-        return cells
-    wrong = values.is_null() & present.is_not_null()
-    if not wrong.any():
-        return values
-    words = present.filter(wrong).unique()
-    # Sizes 1, 2, 3 and 4+ are categories. One word among many numbers, or #DIV/0!, is a slip.
-    if words.str.contains(r"^#.*[!?]$").all() or values.drop_nulls().n_unique() >= 9 * len(words):
-        column.refuse(wrong, f"{expected} like the rest of the column")
-    return cells
+    numbers = values.drop_nulls().to_numpy() if values.has_nulls() else values.to_numpy()
+    # Most columns of fractions show it at once.
+    return all((np.floor(some) == some).all() and (abs(some) < below).all() for some in (numbers[:64], numbers))

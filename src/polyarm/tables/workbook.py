@@ -11,6 +11,7 @@ import polars as pl
 
 from polyarm.core.errors import InputError
 from polyarm.tables import limits
+from polyarm.tables.frames import Frame
 from polyarm.tables.layout import HEAD_ROWS, find_header, without_totals
 from polyarm.tables.numbers import Notation
 from polyarm.tables.table import Table
@@ -42,7 +43,7 @@ def read_workbook(data: bytes, name: str) -> Table:
     empty = frame.select(pl.all_horizontal(blank)).to_series()
     frame = frame.filter(~empty)
     gaps = (np.flatnonzero(empty.to_numpy()),)
-    table = Table(name, frame.lazy(), tuple(frame.columns), len(frame), header + 2, gaps, Notation())
+    table = Table(name, Frame(frame, name), tuple(frame.columns), len(frame), header + 2, gaps, Notation())
     return without_totals(table, frame.row(-1) if len(frame) else ())
 
 
