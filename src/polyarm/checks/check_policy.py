@@ -24,7 +24,7 @@ def check_policy(policy: Policy | str, arms: list[Any] | None = None) -> None:
     policy, failures = as_policy(policy), []
     for check in CHECKS:
         try:
-            check(Trial(policy, arms, policy.contextual))
+            check(Trial(policy, arms))
         except (CheckError, InputError, IndexError) as error:
             failures.append(f"- {check.__name__.replace('_', ' ')}: {error}")
     require(not failures, "\n".join([f"{policy!r} fails these checks:", *failures]))

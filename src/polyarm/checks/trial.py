@@ -25,8 +25,8 @@ def require(holds: Any, otherwise: str) -> None:
 class Trial:
     """Rewards of 0 and 1. The last arm is best or, for a policy that reads contexts, it depends on them."""
 
-    def __init__(self, policy: Policy, arms: list[Any] | None, contextual: bool) -> None:
-        self.policy, self.contextual = policy, contextual
+    def __init__(self, policy: Policy, arms: list[Any] | None) -> None:
+        self.policy, self.contextual = policy, policy.contextual
         self.core = innermost(policy)
         named = self.core.arm if isinstance(self.core, Always) else 0
         self.arms = arms or [named, *(arm for arm in (1, 2, 3) if arm != named)][:3]

@@ -71,8 +71,7 @@ def simulate(
     if isinstance(environment, pa.CountArms) and pa.Uniform() not in policies:
         policies.insert(0, pa.Uniform())
     if runs is None:
-        work = max(steps or environment.natural_steps, 1) * world.means.size * (1 + world.x.size) ** 2
-        runs = min(max(10**8 // work, 5 if world.x.size else 100), 1000)
+        runs = _usual_runs(steps or environment.natural_steps, world.means.size, world.x.size)
 
     with executors.scheduler(scheduler) as client:
         result = pa.simulate(policies, environment, steps, runs, seed, delay=delay, threads=threads, executor=client)
@@ -83,6 +82,13 @@ def simulate(
         _show_summary(result, as_json)
     if plot:
         save(result.plot(), plot)
+
+
+def _usual_runs(steps: int, arms: int, features: int) -> int:
+    """As many as take a second or two, but enough for an interval."""
+    # A step costs about the arms × features², and each such unit is cheaper than an arm with no context.
+    budget, fewest = (100_000_000, 5) if features else (32_000_000, 100)
+    return min(max(budget // (max(steps, 1) * arms * (1 + features) ** 2), fewest), 1000)
 
 
 def _show_summary(result: "Result", as_json: bool) -> None:
