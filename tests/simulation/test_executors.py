@@ -37,7 +37,8 @@ def kill_a_busy_worker(client, pids):
 
 if __name__ == "__main__":
     job = [Mine(3.0), pa.UCB(c=2)], pa.GaussianArms(4), 500, 64, 0
-    cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local)
     with cluster, distributed.Client(cluster) as client:
         threading.Thread(target=kill_a_busy_worker, args=(client, client.run(os.getpid))).start()
         print(pa.simulate(*job, executor=client).curves().equals(pa.simulate(*job).curves()))

@@ -1,5 +1,6 @@
 """`polyarm evaluate`."""
 
+import csv
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -45,7 +46,7 @@ def evaluate(
         bool | None, typer.Option(help="Whether a learning policy wrote the log. [default: the propensities tell]")
     ] = None,
     seed: options.Seed = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")] = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     plot: options.Plot = None,
     page: Annotated[Path | None, _file("--report", "Write one HTML page to send on.")] = None,
@@ -114,8 +115,6 @@ def _propensity(text: str | None) -> str | float | None:
 
 def _split(names: list[str] | None) -> list[str] | None:
     """Names between commas. One that holds a comma goes in double quotes, as in CSV."""
-    import csv
-
     return names and [name for row in csv.reader(names, skipinitialspace=True) for name in row if name]
 
 

@@ -1,57 +1,104 @@
-"""Runs tasks on a Dask client, or on any `concurrent.futures` executor."""
+"""Runs tasks on a Dask client, on any `concurrent.futures` executor, or here."""
 
 import contextlib
+import functools
 import itertools
+import pickle
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
 from typing import Any, TypeVar
 
-from polyarm.core.errors import InputError, shown
+from polyarm.core.errors import InputError, PolyarmError, shown
 from polyarm.core.extras import optional
 
 ResultT = TypeVar("ResultT")
+Arguments = tuple[Any, ...]
 
 
 def ordered_results(
     executor: Any,
     function: Callable[..., ResultT],
-    argument_tuples: Iterable[tuple[Any, ...]],
-    tick: Callable[[], object] | None = None,
+    argument_tuples: Iterable[Arguments],
+    tick: Callable[[], object] = lambda: None,
     ahead: int = 512,
 ) -> Iterator[ResultT]:
     """Each call's result, in order, with at most `ahead` calls under way. `tick` is called while waiting.
 
-    Dask gives a dead worker's tasks to another. A process pool cannot, so what it leaves is done here.
+    With no executor, the calls are made here. Dask gives a dead worker's tasks to another. A process pool
+    cannot, so what it leaves is done here too.
     """
-    pool = executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
-    if not hasattr(pool, "submit"):
-        raise InputError(f"executor is {shown(executor)}, but must be a Dask client or a concurrent.futures executor.")
-    waiting = iter(argument_tuples)
-    under_way: deque[tuple[tuple[Any, ...], Future[ResultT]]] = deque()
+    if executor is None:
+        yield from itertools.starmap(function, argument_tuples)
+        return
+    submit = _submitter(executor)
+    under_way: deque[tuple[Arguments, Future[ResultT]]] = deque()
+
+    def oldest() -> ResultT:
+        tick()
+        while not wait([under_way[0][1]], timeout=0.1).done:
+            tick()
+        return _result(function, *under_way.popleft())
+
     try:
-        while True:
-            for arguments in itertools.islice(waiting, ahead - len(under_way)):
-                under_way.append((arguments, _submit(pool, function, arguments)))
-            if not under_way:
-                return
-            if wait([under_way[0][1]], timeout=0.1).done:
-                arguments, future = under_way.popleft()
-                yield function(*arguments) if isinstance(future.exception(), BrokenExecutor) else future.result()
-            if tick:
-                tick()
+        for arguments in argument_tuples:
+            under_way.append((arguments, submit(function, arguments)))
+            # What is done is handed over at once, so that its arguments are not held for nothing.
+            while under_way and (len(under_way) >= ahead or under_way[0][1].done()):
+                yield oldest()
+        while under_way:
+            yield oldest()
     finally:
         for _, future in under_way:
             future.cancel()
 
 
-def _submit(pool: Any, function: Callable[..., ResultT], arguments: tuple[Any, ...]) -> Future[ResultT]:
+def _submitter(executor: Any) -> Callable[..., Future[Any]]:
+    if hasattr(executor, "get_executor"):
+        return functools.partial(_submit_to_dask, executor.get_executor(pure=False))
+    if hasattr(executor, "submit"):
+        return functools.partial(_submit_to_pool, executor)
+    raise InputError(f"executor is {shown(executor)}, but must be a Dask client or a concurrent.futures executor.")
+
+
+def _submit_to_pool(pool: Any, function: Callable[..., ResultT], arguments: Arguments) -> Future[ResultT]:
     try:
         future: Future[ResultT] = pool.submit(function, *arguments)
     except BrokenExecutor as error:
         future = Future()
         future.set_exception(error)
     return future
+
+
+def _submit_to_dask(pool: Any, function: Callable[..., ResultT], arguments: Arguments) -> Future[ResultT]:
+    """The call goes as bytes. Otherwise the one scheduler would rebuild every table and bandit on its way."""
+    import cloudpickle
+    import dask.config
+
+    # Dask advises against sending data with a task, but only such a task can be repeated when its worker dies.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+        future: Future[ResultT] = pool.submit(_call, cloudpickle.dumps((function, arguments)))
+    return future
+
+
+def _call(packed: bytes) -> Any:
+    function, arguments = pickle.loads(packed)
+    return function(*arguments)
+
+
+def _result(function: Callable[..., ResultT], arguments: Arguments, future: Future[ResultT]) -> ResultT:
+    if future.cancelled():
+        raise PolyarmError("The executor cancelled the work: it was shut down, or its scheduler was lost. Run again.")
+    error = future.exception()
+    if isinstance(error, BrokenExecutor):
+        return function(*arguments)
+    if isinstance(error, getattr(sys.modules.get("distributed"), "KilledWorker", ())):
+        raise PolyarmError(
+            "One task's worker died each time that Dask tried it, most likely for want of memory. "
+            "See the workers' logs, and give each more memory or fewer threads."
+        ) from error
+    return future.result()
 
 
 @contextlib.contextmanager
@@ -66,4 +113,6 @@ def scheduler(address: str | None) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {shown(address)}: {error}") from None
     with client:
+        if not client.nthreads():
+            print(f"polyarm: the scheduler at {address} has no workers yet. Waiting for one.", file=sys.stderr)
         yield client

@@ -40,8 +40,8 @@ def excess(log: Log, rows: Ints, bins: Ints | None = None) -> Excess | None:
     expected = np.bincount(bins, minlength=count)[:, np.newaxis] * np.ones(arms)
     if log.eligibility is not None:
         sets = log.eligibility.of_row[rows]
-        for arm in range(arms):
-            expected[:, arm] = np.bincount(bins, log.eligibility.sets[sets, arm], count)
+        for each in range(count):
+            expected[each] = log.eligibility.sets[sets[bins == each]].sum(axis=0)
     score = (total - (1 + TOLERANCE) * expected) / np.sqrt(variance)
     worst = np.unravel_index(score.argmax(), score.shape)
     if score[worst] < alarm:

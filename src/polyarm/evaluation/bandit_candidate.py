@@ -18,7 +18,7 @@ PROBED_ROWS = 1000
 
 class BanditCandidate(Candidate):
     def __init__(self, bandit: Bandit, log: Log, seed: int) -> None:
-        self._bandit = bandit
+        self._bandit, self._log = bandit, log
         # A copy, so that a bandit still at work cannot change while it is judged. One over a user's own
         # estimator cannot be copied.
         with contextlib.suppress(InputError):
@@ -31,7 +31,7 @@ class BanditCandidate(Candidate):
     def chooser(self, rows: Ints) -> Chooser:
         policy = self._bandit.policy
         random = None if is_fixed(policy) else np.random.default_rng([self._seed, rows[0]])
-        return Choices(policy, self._bandit, self._columns, self._form, random)
+        return Choices(policy, self._bandit, self._columns, self._form, random).simplified(self._log)
 
 
 def _form(bandit: Bandit, log: Log) -> Form | None:

@@ -32,9 +32,6 @@ class Candidate:
         """Its choices, frozen as they are now, for the part of the log that these rows make. It can be pickled."""
         raise NotImplementedError
 
-    def learn(self, rows: Ints) -> None:
-        raise NotImplementedError
-
 
 class TableCandidate(Candidate):
     """A row of probabilities for each logged row, and a column named for each arm."""
@@ -47,13 +44,14 @@ class TableCandidate(Candidate):
                 f"{table.name} has {len(table):,} rows of probabilities, and the log has {len(log):,}. "
                 "Expected one for each logged row, in the same order."
             )
-        if absent := [arm for arm in log.arms[: log.shown] if arm not in table.columns]:
+        named = set(table.columns)
+        if absent := [arm for arm in log.arms[: log.shown] if arm not in named]:
             raise InputError(
                 f"{table.name} has no column of probabilities for {listed(absent)}. Expected one named for "
                 f"each arm, but its columns are {listed(table.columns)}."
             )
         self._arms = len(log.arms)
-        self._columns = {log.arms.index(name): table.numbers(name) for name in table.columns}
+        self._columns = {log.places[name]: table.numbers(name) for name in table.columns}
         total = np.zeros(len(log))
         for arm, values in self._columns.items():
             if values.min() < 0:

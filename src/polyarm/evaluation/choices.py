@@ -9,6 +9,7 @@ import polars as pl
 
 from polyarm.agent.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
+from polyarm.evaluation.candidates import Chooser
 from polyarm.evaluation.log import Codes, Flags, Log, arm_text
 from polyarm.rules.rule import Policy
 
@@ -22,8 +23,17 @@ def as_table(contexts: pl.DataFrame) -> pl.DataFrame:
 
 def columns_of(bandit: Bandit, log: Log) -> Ints:
     """Where each of a bandit's arms stands among the log's."""
-    index = {arm: place for place, arm in enumerate(log.arms)}
-    return np.array([index[arm_text(arm)] for arm in bandit.arms])
+    return np.array([log.places[arm_text(arm)] for arm in bandit.arms])
+
+
+@dataclass(frozen=True)
+class Constant:
+    """The same probabilities in every row."""
+
+    probabilities: Floats
+
+    def __call__(self, log: Log, rows: Ints) -> Floats:
+        return self.probabilities
 
 
 @dataclass(frozen=True)
@@ -39,17 +49,30 @@ class Choices:
     #: Given these draws, a row's position in a slate is filled as `Bandit.rank` would fill it.
     random: np.random.Generator | None
 
+    def simplified(self, log: Log) -> Chooser:
+        """Itself or, if no row makes a difference, its one answer: then the bandit need not travel."""
+        if self.form is None and log.eligibility is None and (log.position is None or self.random is None):
+            return Constant(self._placed(self.bandit.probabilities_many(1)[0], log))
+        return self
+
     def __call__(self, log: Log, rows: Ints) -> Floats:
-        """Rows by arms, or one row if all are alike. A row is 0 where none of the bandit's arms is eligible."""
-        eligible = log.eligible(rows)
-        if eligible is not None:
-            eligible = eligible[:, self.columns]
+        """Rows by arms. A row is 0 where none of the bandit's arms is eligible."""
         if log.position is not None and self.random is not None:
-            found = self._slate(log, rows, eligible, log.position[rows], self.random)
-        elif self.form is None and eligible is None:
-            found = self.bandit.probabilities_many(1)[0]
+            found = self._slate(log, rows, self._eligible(log, rows), log.position[rows], self.random)
+        elif self.form is None and log.eligibility is not None:
+            # Rows with the same arms on offer are alike to a blind bandit.
+            _, firsts, kind = np.unique(log.eligibility.of_row[rows], return_index=True, return_inverse=True)
+            found = self._among(log, rows[firsts], self._eligible(log, rows[firsts]))[kind]
         else:
-            found = self._among(log, rows, eligible)
+            found = self._among(log, rows, self._eligible(log, rows))
+        return self._placed(found, log)
+
+    def _eligible(self, log: Log, rows: Ints) -> Flags | None:
+        eligible = log.eligible(rows)
+        return None if eligible is None else eligible[:, self.columns]
+
+    def _placed(self, found: Floats, log: Log) -> Floats:
+        """From the bandit's arms to the log's."""
         if np.array_equal(self.columns, np.arange(len(log.arms))):
             return found
         spread = np.zeros((*found.shape[:-1], len(log.arms)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,9 @@ Flags = NDArray[np.bool_]
 #: Indices into a list of arms, units or positions: half the size of Ints, which counts in ten million rows.
 Codes = NDArray[np.int32]
 
-# A chunk's rows-by-arms arrays hold about this many numbers, whatever the number of arms.
-CHUNK_CELLS = 500_000
+# A chunk's tables, of rows by arms or by features, hold about this many numbers. Each chunk has a cost for
+# every feature and candidate, whatever its rows, so a wide log's must not be short.
+CHUNK_CELLS = 2_000_000
 CHUNK_ROWS = 25_000
 # The checks look at no more rows than this, evenly spread.
 SAMPLE_ROWS = 100_000
@@ -55,6 +57,15 @@ class Log:
 
     def __len__(self) -> int:
         return len(self.arm)
+
+    @property
+    def features(self) -> int:
+        return 0 if self.context is None else self.context.width
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each arm stands among `arms`."""
+        return {arm: place for place, arm in enumerate(self.arms)}
 
     def take(self, rows: Ints) -> "Log":
         """These rows alone, with all that scoring them needs."""
@@ -97,8 +108,7 @@ class Log:
         return None if self.eligibility is None else self.eligibility.sets[self.eligibility.of_row[rows]]
 
     def chunks(self, rows: Ints) -> Iterator[Ints]:
-        widest = max(len(self.arms), 0 if self.context is None else self.context.width)
-        size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // widest))
+        size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // max(len(self.arms), self.features)))
         for start in range(0, len(rows), size):
             yield rows[start : start + size]
 

@@ -38,33 +38,36 @@ class PolicyCandidate(Candidate):
         self.costly = self.contextual and is_costly(policy)
         self.seed = seed
         check_rewards(policy, policy.reward_range, log)
-        self._bandit = Bandit(self.names, policy, seed)
-        self._columns = columns_of(self._bandit, log)
+        self.bandit = Bandit(self.names, policy, seed)
+        self._columns = columns_of(self.bandit, log)
         as_it_is = not self.learns and (explores or not isinstance(policy, Wrapper))
-        self._frozen = self._bandit if as_it_is else None
+        self._frozen = self.bandit if as_it_is else None
         self.ship = self._fitted
 
     def chooser(self, rows: Ints) -> Chooser:
-        self._frozen = self._frozen or self._bandit.greedy()
+        self._frozen = self._frozen or self.bandit.greedy()
         # A fixed policy fills every position alike: Always("a") is the worth of "a" in a slot.
         random = np.random.default_rng([self.seed, rows[0]]) if self.learns else None
-        return Choices(self.policy, self._frozen, self._columns, as_table if self.contextual else None, random)
+        form = as_table if self.contextual else None
+        return Choices(self.policy, self._frozen, self._columns, form, random).simplified(self.log)
 
-    def learn(self, rows: Ints) -> None:
-        self._teach(self._bandit, rows)
-        self._frozen = None
+    def advance(self, bandit: Bandit) -> None:
+        """Go on with its bandit as `taught` returned it, which may be a copy from another process."""
+        self.bandit, self._frozen = bandit, None
 
     def _fitted(self) -> Bandit:
         """Afresh and in the log's own order, which matters to a policy that forgets."""
         bandit, rows = Bandit(self.names, self.policy, self.seed), np.arange(len(self.log))
-        self._teach(bandit, thinned(rows, COSTLY_FITTED) if self.costly else rows)
-        return bandit
+        return taught(self.policy, bandit, self.log, thinned(rows, COSTLY_FITTED) if self.costly else rows)
 
-    def _teach(self, bandit: Bandit, rows: Ints) -> None:
-        log, names = self.log, np.array(self.names, object)
-        for chunk in log.chunks(rows):
-            contexts = log.contexts(chunk) if self.contextual else None
-            bandit.update_many(names[log.arm[chunk]], log.reward[chunk], contexts, log.propensity[chunk])
+
+def taught(policy: Policy, bandit: Bandit, log: Log, rows: Ints) -> Bandit:
+    """The bandit, once it has learned these rows. Its policy comes first, for the reason given in `Choices`."""
+    names = np.array(bandit.arms, object)
+    for chunk in log.chunks(rows):
+        contexts = log.contexts(chunk) if policy.contextual else None
+        bandit.update_many(names[log.arm[chunk]], log.reward[chunk], contexts, log.propensity[chunk])
+    return bandit
 
 
 def is_fixed(policy: Policy) -> bool:

@@ -26,8 +26,7 @@ class Predictor:
     #: Ahead of the bandit, as in `Choices`.
     policy: Greedy
     bandit: Bandit | None
-    #: As JSON, which can travel.
-    encoder: str | None
+    encoder: Encoder | None
     #: The logged mean, which stands in where the model knows nothing.
     mean: float
     range: tuple[float, float]
@@ -37,7 +36,7 @@ class Predictor:
         if self.bandit is None:
             values = np.full((1, len(log.arms)), self.mean)
         else:
-            contexts = 1 if self.encoder is None else Encoder.from_json(self.encoder).encode_many(log.situations(rows))
+            contexts = 1 if self.encoder is None else self.encoder.encode_many(log.situations(rows))
             values = self.bandit.values_many(contexts)
             np.copyto(values, self.mean, where=np.isnan(values))
         return np.broadcast_to(values.clip(*self.range, out=values), (len(rows), len(log.arms)))
@@ -67,6 +66,4 @@ class RewardModel:
             return Predictor(self._policy, None, None, self._mean, self._range)
         bandit, taught = Bandit(len(log.arms), self._policy, seed=0), self._sample[teaching]
         bandit.update_many(log.arm[taught], log.reward[taught], None if encoded is None else encoded[teaching])
-        return Predictor(
-            self._policy, bandit, None if encoded is None else self._encoder.to_json(), self._mean, self._range
-        )
+        return Predictor(self._policy, bandit, None if encoded is None else self._encoder, self._mean, self._range)

@@ -13,13 +13,15 @@ from polyarm.core.executors import ordered_results
 from polyarm.evaluation.candidates import Candidate, Chooser
 from polyarm.evaluation.folds import Folds
 from polyarm.evaluation.log import Log, thinned
-from polyarm.evaluation.policy_candidate import COSTLY_FITTED, COSTLY_JUDGED
+from polyarm.evaluation.policy_candidate import COSTLY_FITTED, COSTLY_JUDGED, PolicyCandidate, taught
 from polyarm.evaluation.reward_model import Predictor, RewardModel
 from polyarm.evaluation.tally import Tally
 
-PART_ROWS = 200_000
-# A costly candidate's rows take so much longer that smaller parts share them out better.
-COSTLY_PART_ROWS = 25_000
+# The most rows and candidates in a part. Costly candidates take so much longer that smaller parts share them out.
+PART_SIZE = 200_000, 128
+COSTLY_PART_SIZE = 25_000, 4
+# With these, what is on its way to and from an executor stays near a gigabyte, however wide the log.
+PART_CELLS = 4_000_000
 PARTS_UNDER_WAY = 32
 
 
@@ -45,44 +47,59 @@ def score(
     progress: Callable[[float], None],
 ) -> None:
     """Fill the tallies. The parts, and the order in which they are added up, are the same with any executor."""
+    learners = [each for each in tallies if isinstance(each, PolicyCandidate) and each.learns]
     owners: deque[tuple[list[Candidate], float]] = deque()
 
     def parts() -> Iterator[tuple[Part]]:
-        for candidates, rows, predictor, done in _plan(log, folds, list(tallies), model):
-            owners.append((candidates, done))
-            choosers = [candidate.chooser(rows) for candidate in candidates]
-            yield (Part(log.take(rows), group[rows], choosers, predictor, tallies[candidates[0]].blank),)
+        done = 0.0
+        for fold in range(folds.count):
+            rows = folds.rows(fold)
+            share = len(rows) / len(log)
+            judged = [each for each in tallies if not each.learns or folds.judges_learners(fold)]
+            predictor = model.predictor(fold) if model and judged and len(rows) else None
+            plan = list(_divided(log, rows, judged))
+            for index, (candidates, some) in enumerate(plan, 1):
+                owners.append((candidates, done + share * index / len(plan)))
+                choosers = [candidate.chooser(some) for candidate in candidates]
+                yield (Part(log.take(some), group[some], choosers, predictor, tallies[candidates[0]].blank),)
+            done += share
+            if fold < folds.count - 1:
+                _teach(learners, log, rows, executor)
 
-    if executor is None:
-        results = (score_part(part) for (part,) in parts())
-    else:
-        results = ordered_results(executor, score_part, parts(), ahead=PARTS_UNDER_WAY)  # type: ignore[assignment]
-    for result in results:
+    for result in ordered_results(executor, score_part, parts(), ahead=PARTS_UNDER_WAY):
         candidates, done = owners.popleft()
         for candidate, tally in zip(candidates, result, strict=True):
             tallies[candidate].merge(tally)
         progress(done)
 
 
-def _plan(
-    log: Log, folds: Folds, candidates: list[Candidate], model: RewardModel | None
-) -> Iterator[tuple[list[Candidate], Ints, Predictor | None, float]]:
-    """Who is judged on which rows, and the share of the log then done. Learners learn each fold after it."""
-    done = 0.0
-    for fold in range(folds.count):
-        rows = folds.rows(fold)
-        share = len(rows) / len(log)
-        judged = [each for each in candidates if not each.learns or folds.judges_learners(fold)]
-        predictor = model.predictor(fold) if model and judged and len(rows) else None
-        for costly, size in ((False, PART_ROWS), (True, COSTLY_PART_ROWS)):
-            if chosen := [candidate for candidate in judged if candidate.costly == costly]:
-                used = thinned(rows, math.ceil(share * COSTLY_JUDGED)) if costly else rows
-                for start in range(0, len(used), size):
-                    yield chosen, used[start : start + size], predictor, done + share * start / len(used)
-        done += share
-        for candidate in candidates:
-            if candidate.learns and fold < folds.count - 1:
-                candidate.learn(thinned(rows, math.ceil(share * COSTLY_FITTED)) if candidate.costly else rows)
+def _divided(log: Log, rows: Ints, candidates: list[Candidate]) -> Iterator[tuple[list[Candidate], Ints]]:
+    """Who is judged on which of a fold's rows, part by part."""
+    for costly, (most_rows, together) in (False, PART_SIZE), (True, COSTLY_PART_SIZE):
+        if chosen := [candidate for candidate in candidates if candidate.costly == costly]:
+            used = _share_of(COSTLY_JUDGED, rows, log) if costly else rows
+            size = min(most_rows, PART_CELLS // max(log.features, 1))
+            for start in range(0, len(used), size):
+                for first in range(0, len(chosen), together):
+                    yield chosen[first : first + together], used[start : start + size]
+
+
+def _teach(learners: list[PolicyCandidate], log: Log, rows: Ints, executor: Any) -> None:
+    """Each learner learns a fold. A cheap one does so here, in less time than the fold would take to travel."""
+    for learner in learners:
+        if not learner.costly:
+            learner.advance(taught(learner.policy, learner.bandit, log, rows))
+    if costly := [learner for learner in learners if learner.costly]:
+        sample = log.take(_share_of(COSTLY_FITTED, rows, log))
+        lessons = ((learner.policy, learner.bandit, sample, np.arange(len(sample))) for learner in costly)
+        bandits = ordered_results(executor, taught, lessons, ahead=PARTS_UNDER_WAY)
+        for learner, bandit in zip(costly, bandits, strict=True):
+            learner.advance(bandit)
+
+
+def _share_of(most: int, rows: Ints, log: Log) -> Ints:
+    """A fold's part of a sample of the whole log."""
+    return thinned(rows, math.ceil(len(rows) / len(log) * most))
 
 
 def score_part(part: Part) -> list[Tally]:

@@ -1,0 +1,63 @@
+import operator
+import os
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import dask.config
+import pytest
+from distributed import Client, LocalCluster
+
+from polyarm.core.errors import InputError, PolyarmError
+from polyarm.core.executors import ordered_results, scheduler
+
+# Even with no dashboard, a scheduler takes port 8787 for its health pages unless it is given another.
+LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+PAIRS = [(number, 2) for number in range(10)]
+
+
+class Immediate:
+    def submit(self, function, *arguments):
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
+
+
+def test_results_come_in_order_with_or_without_an_executor():
+    with ThreadPoolExecutor(3) as threads:
+        for executor in None, threads:
+            assert list(ordered_results(executor, operator.mul, PAIRS, ahead=4)) == list(range(0, 20, 2))
+
+
+def test_a_finished_result_is_handed_over_before_more_is_sent():
+    waiting = iter(PAIRS)
+    assert next(ordered_results(Immediate(), operator.mul, waiting)) == 0
+    assert len(list(waiting)) == 9
+
+
+def test_no_more_than_so_many_calls_are_under_way():
+    waiting, full = iter(PAIRS), threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        assert next(ordered_results(thread, lambda *_: full.wait(), waiting, tick=full.set, ahead=4))
+    assert len(list(waiting)) == 6
+
+
+def test_what_is_no_executor_is_refused():
+    with pytest.raises(InputError, match="executor is 4"):
+        next(ordered_results(4, operator.mul, PAIRS))
+
+
+def test_a_task_that_kills_every_worker_ends_in_a_message():
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, **LOCAL) as cluster,
+        Client(cluster, set_as_default=False) as client,
+        pytest.raises(PolyarmError, match="worker died each time"),
+    ):
+        next(ordered_results(client, os._exit, [(1,)]))
+
+
+def test_a_scheduler_with_no_workers_says_so_and_its_loss_ends_in_a_message(capsys):
+    with LocalCluster(n_workers=0, **LOCAL) as cluster, scheduler(cluster.scheduler_address) as client:
+        assert "has no workers yet" in capsys.readouterr().err
+        with pytest.raises(PolyarmError, match="scheduler was lost"):
+            next(ordered_results(client, operator.mul, PAIRS, tick=cluster.close))
