@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import queue
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ BLOCK_BYTES = 16 * PIECE_BYTES
 class _File:
     closed = False
 
-    def __init__(self, read: Callable[[int], bytes]) -> None:
+    def __init__(self, read: Callable[[int], memoryview]) -> None:
         self.read = read
 
     def close(self) -> None:
@@ -27,17 +28,28 @@ class _File:
 def feed(pieces: Iterator[bytes], handler: Callable[[Any], str]) -> Iterator[list[Any]]:
     """The pieces as a file, and the handler, in a list from which they are to be popped.
 
-    Leaving waits until Arrow has let go of both. A thread of its that needs Python while the interpreter
-    shuts down would hang or abort the process, which is what follows an error early in a long file.
+    Leaving waits until Arrow has let go of both, and of every piece. A thread of its that needs Python while the
+    interpreter shuts down would hang or abort the process, which is what follows a refusal in a command.
     """
     stopped = threading.Event()
-    lent = [_File(lambda _: b"" if stopped.is_set() else next(pieces, b"")), functools.partial(handler)]
-    returned = threading.Semaphore(0)
-    watches = [weakref.ref(each, lambda _: returned.release()) for each in lent]
+    returned: queue.SimpleQueue[object] = queue.SimpleQueue()
+    watches = []
+
+    def watched(each: Any) -> Any:
+        # `put` runs no Python code, so Arrow's thread is done with the interpreter before ours wakes.
+        watches.append(weakref.ref(each, returned.put))
+        return each
+
+    def read(_: int) -> Any:
+        return watched(memoryview(b"" if stopped.is_set() else next(pieces, b"")))
+
+    lent = [watched(_File(read)), watched(functools.partial(handler))]
     try:
         yield lent
     finally:
         stopped.set()
         lent.clear()
-        for _ in watches:
-            returned.acquire(timeout=5)
+        with contextlib.suppress(queue.Empty):
+            # A read that is under way can still add to the list.
+            for _ in watches:
+                returned.get(timeout=5)
