@@ -86,9 +86,9 @@ def simulate(
 
 def _usual_runs(steps: int, arms: int, features: int) -> int:
     """As many as take a second or two, but enough for an interval."""
-    # A step costs about the arms × features², and each such unit is cheaper than an arm with no context.
-    budget, fewest = (100_000_000, 5) if features else (32_000_000, 100)
-    return min(max(budget // (max(steps, 1) * arms * (1 + features) ** 2), fewest), 1000)
+    # A step costs about the arms × features². With few features, a model's upkeep outweighs that.
+    budget, fewest, most = (100_000_000, 5, 400) if features else (32_000_000, 100, 1000)
+    return min(max(budget // (max(steps, 1) * arms * (1 + features) ** 2), fewest), most)
 
 
 def _show_summary(result: "Result", as_json: bool) -> None:

@@ -14,7 +14,8 @@ from polyarm.tables.layout import HEAD_ROWS
 
 SAMPLE_BYTES = 2 * limits.MOST_ROW_BYTES
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "cp949", "gb18030")
+# Without ASCII among them, chardet would load its language models for the plainest file.
+_ENCODINGS = ("ascii", *_UNICODE, "cp1252", "cp1251", "cp932", "cp949", "gb18030")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import polars as pl
 from polyarm.tables.column import Column
 from polyarm.tables.dates import LOOKS_LIKE_DATE, parse_dates
 from polyarm.tables.export import unescape
-from polyarm.tables.numbers import Notation, bare_numbers, parse_numbers
+from polyarm.tables.numbers import LOOKS_LIKE_NUMBER, Notation, bare_numbers, parse_numbers
 
 # These mean "missing" among numbers, booleans and dates. Among words they are words: NA is Namibia.
 _MISSING = ["NA", "na", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "?", "-", "–", "—", "\\N"]
@@ -58,7 +58,7 @@ def _as_spelled(column: Column, notation: Notation) -> pl.Series:
     absent = cells.is_in(_MISSING)
     present = cells.set(absent, None) if absent.any() else cells
     first = present.drop_nulls().head(10_000).unique()
-    if not first.str.contains(r"\d").any():
+    if not first.str.contains(f"{LOOKS_LIKE_NUMBER}|{LOOKS_LIKE_DATE}").any():
         truths = len(first) and all(some.str.contains("^(?i:true|false)$").all() for some in (first, present))
         return present.str.len_bytes() == len("true") if truths else cells
     if first.str.contains(LOOKS_LIKE_DATE).sum() * 2 >= len(first):

@@ -8,8 +8,8 @@ import polars as pl
 from polyarm.core.errors import InputError
 
 _EXPONENT = r"([eE][+-]?\d+)?"
-# Every number passes this, and most words fail it at their first letter.
-_NUMBER_LIKE = r"^([^A-Za-z]|(?i:nan|inf))"
+# Every finite number passes this, and most words fail it at their first letter.
+LOOKS_LIKE_NUMBER = r"^([^A-Za-z].*)?\d"
 _SPELLINGS = {
     ".": rf"^[+-]?(\d*|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?{_EXPONENT}$|^[+-]?(?i:nan|inf|infinity)$",
     ",": rf"^[+-]?(\d*|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d*)?{_EXPONENT}$|^[+-]?(?i:nan|inf|infinity)$",
@@ -53,8 +53,6 @@ def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], s
     if (bare := bare_numbers(cells, notation, counts)) is not None:
         return bare
     distinct = cells.drop_nulls().unique(maintain_order=True)
-    if not distinct.str.contains(_NUMBER_LIKE).any():
-        return cells.cast(pl.Float64, strict=False)
     point, comma = _read(distinct, "."), _read(distinct, ",")
     differ = (point != comma).fill_null(False)
     if point.null_count() != comma.null_count():
@@ -79,7 +77,7 @@ def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], s
 
 def _needs(cells: pl.Series, mark: str, other: str) -> bool:
     """Whether some cell is a number with this decimal mark, and none with the other."""
-    cells = cells.filter(cells.str.contains(_NUMBER_LIKE))
+    cells = cells.filter(cells.str.contains(LOOKS_LIKE_NUMBER))
     return bool(len(cells) and (_read(cells, mark).is_not_null() & _read(cells, other).is_null()).any())
 
 
