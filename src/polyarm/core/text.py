@@ -6,6 +6,8 @@ import difflib
 import functools
 import importlib
 import pkgutil
+import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -14,6 +16,7 @@ from polyarm.core.spec import Spec
 
 MOST_CHARACTERS = 1_000_000
 MOST_DEPTH = 12
+MOST_PARTS = 10_000
 SpecT = TypeVar("SpecT", bound=Spec)
 
 
@@ -32,17 +35,33 @@ def parse(text: str, kind: type[SpecT], parts: tuple[type[Spec], ...] = ()) -> S
         raise InputError(f"Expected the text of a {noun}, but got {shown(text)}.")
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"The {noun}'s text has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}.")
+    # Python 3.11 takes quadratic time over the braces of an f-string, before it can be refused.
+    _check_parts(text.count("{"), "braces")
     try:
         tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = getattr(error, "msg", "it is not Python syntax")
         raise InputError(f"Cannot read the {noun} {shown(text)}: {reason}.") from None
+    _check_parts(sum(isinstance(node, ast.Name) for node in ast.walk(tree)), "names")
     known = {name: cls for name, cls in Spec.named.items() if issubclass(cls, (kind, *parts))}
     spec = _value(tree, known, 0)
     if not isinstance(spec, kind):
         names = sorted(name for name, cls in known.items() if issubclass(cls, kind))
         raise InputError(f"{shown(text)} names no {noun}. Choose from {listed(names, most=40)}.")
     return spec
+
+
+def _check_parts(count: int, what: str) -> None:
+    if count > MOST_PARTS:
+        raise InputError(f"The text has {count:,} {what}; the limit is {MOST_PARTS:,}.")
+
+
+def specs_within(spec: Spec) -> Iterator[Spec]:
+    """The spec, and every other that its text names."""
+    yield spec
+    for value in vars(spec).values():
+        if isinstance(value, Spec):
+            yield from specs_within(value)
 
 
 def _value(node: ast.expr | None, known: dict[str, type[Spec]], depth: int) -> Any:
@@ -53,10 +72,12 @@ def _value(node: ast.expr | None, known: dict[str, type[Spec]], depth: int) -> A
         return _value(child, known, depth + 1)
 
     match node:
-        case ast.Constant(value=str() | int() | float() | None as value):
+        case ast.Constant(value=str() | None as value):
             return value
+        case ast.Constant(value=int() | float() as value):
+            return _finite(value)
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as value)):
-            return -value
+            return -_finite(value)
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return tuple(map(inner, items))
         case ast.Dict(keys=keys, values=values):
@@ -72,6 +93,13 @@ def _value(node: ast.expr | None, known: dict[str, type[Spec]], depth: int) -> A
         f"The text holds something at character {getattr(node, 'col_offset', 0) + 1} that is not a number, "
         "a string, a list, a dict or a call such as UCB(c=2)."
     )
+
+
+def _finite(number: float) -> float:
+    """Any other would not read back from a spec's own text."""
+    if number > sys.float_info.max:
+        raise InputError(f"A number in the text is {shown(number)}, but must be finite, and below 1e308.")
+    return number
 
 
 def _key(value: object) -> object:
