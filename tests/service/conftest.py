@@ -1,15 +1,19 @@
 """Stores of every kind, a clock that tests move by hand, and the programs that some tests need."""
 
+import itertools
 import os
+import random
 import shutil
 import threading
 from contextlib import ExitStack, closing, contextmanager
 
 import httpx
+import numpy as np
 import pytest
 import uvicorn
 
 from benchmarks.service_rig import Postgres, postgres_programs
+from polyarm.agent.bandit import Bandit
 from polyarm.service import clock as real_clock
 from polyarm.service.connect import connect
 from polyarm.service.local import Local
@@ -35,6 +39,14 @@ def postgres():
 @pytest.fixture(scope="session")
 def chromium():
     return need(shutil.which("chromium"), "chromium")
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    """Where a store would take fresh entropy it takes the next seed, so that no test fails by chance."""
+    seeds, reseed = itertools.count(), Bandit.reseed
+    monkeypatch.setattr(Bandit, "reseed", lambda self, seed=None: reseed(self, next(seeds) if seed is None else seed))
+    monkeypatch.setattr("polyarm.service.web.demo.random", random.Random(0))
 
 
 class Clock:
@@ -121,14 +133,12 @@ def http(file, serve, stack):
 @pytest.fixture
 def feed():
     """Sends rounds of visitors to an experiment, each rewarded at once with 1 or 0 at its arm's rate."""
-    import numpy as np
-
-    random = np.random.default_rng(0)
+    luck = np.random.default_rng(0)
 
     def send(experiment, rates, rounds, size=100):
         for _ in range(rounds):
             decisions = experiment.decide_many(size)
-            rewards = random.random(size) < [rates[each.arm] for each in decisions]
+            rewards = luck.random(size) < [rates[each.arm] for each in decisions]
             experiment.reward_many([each.id for each in decisions], rewards)
 
     return send

@@ -1,5 +1,8 @@
 """Contexts: learned, logged, and refused at the door when they could not be learned later."""
 
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -135,3 +138,69 @@ def test_replicas_lay_features_out_by_the_log_not_by_what_each_saw_first(file, r
     second = other.decide({"x": 500, "y": 3})
     one.reward_many([first.id, second.id], [1, 5])
     assert one.bandit().values({"y": 1}) == other.bandit().values({"y": 1})
+
+
+NOON = datetime(2030, 1, 31, 12, tzinfo=UTC)
+
+
+def test_a_time_in_any_form_is_logged_in_utc(store, tmp_path):
+    experiment = store.create("e", 2)
+    for given in (
+        NOON.replace(tzinfo=None, microsecond=5),
+        NOON.astimezone(timezone(timedelta(hours=2))),
+        np.datetime64("2030-01-31T12:00", "ns"),
+        pd.Timestamp(NOON),
+        {"time": "2030-01-31T13:00+01:00"},
+        date(2030, 1, 31),
+        time(12),
+        pd.NaT,
+    ):
+        experiment.decide({"when": given})
+    experiment.decide_many(pl.DataFrame({"when": [NOON]}))
+    expected = [*[NOON] * 5, NOON.replace(hour=0), NOON.replace(year=1970, day=1), None, NOON]
+    assert experiment.log()["context.when"].to_list() == expected
+    experiment.export(tmp_path / "log.csv")
+    assert pl.read_csv(tmp_path / "log.csv", try_parse_dates=True)["context.when"].to_list() == expected
+
+
+@pytest.mark.parametrize("form", [lambda day: {"time": day, "n": 1}, lambda day: [day, 1]])
+def test_dates_teach_what_they_teach_a_bandit(store, form):
+    policy = pa.Greedy(pa.Linear())
+    experiment, bandit = store.create("e", ["a"], policy), pa.Bandit(["a"], policy)
+    days = [date(2030, 1, day) for day in range(1, 29)]
+    contexts, weekends = list(map(form, days)), [day.weekday() > 4 for day in days]
+    experiment.reward_many([each.id for each in experiment.decide_many(contexts)], weekends)
+    bandit.update_many(["a"] * 28, weekends, contexts)
+    saturday = form(date(2030, 2, 2))
+    assert experiment.bandit().values(saturday) == pytest.approx(bandit.values(saturday))
+    assert bandit.values(saturday)["a"] > 0.7
+
+
+def test_any_name_and_value_comes_back_from_the_log(embedded):
+    context = {"*": "007", "^a$": datetime(1, 1, 1, tzinfo=UTC), 'a"\né': 0.1 + 0.2, "big": 1e30, "t": '{"time":\n'}
+    experiment = embedded.create("e", 2)
+    experiment.decide_many([context, {"unset": None}])
+    first, second = (row[8:] for row in experiment.log().rows())
+    assert (first, second) == (tuple(context.values()), (None,) * 5)
+
+
+def test_an_arm_may_have_a_date_among_its_features(store):
+    experiment = store.create("e", {"a": {"since": date(2020, 1, 1)}, "b": {"since": date(2030, 1, 1)}})
+    experiment.add_arm("c", {"since": NOON})
+    assert experiment.decide(arms=["c"]).arm == "c"
+
+
+def test_durations_decimals_and_numpy_values_keep_their_meaning(embedded):
+    experiment = embedded.create("e", 2)
+    experiment.decide({"a": timedelta(minutes=1), "b": Decimal("1.5"), "c": np.True_, "d": np.str_("2030-01-31")})
+    assert experiment.log().select("^context.*$").row(0) == (60, 1.5, True, "2030-01-31")
+    with pytest.raises(pa.InputError, match="'d' has held text"):
+        experiment.decide({"d": NOON})
+
+
+@pytest.mark.parametrize(
+    "when", [{"time": "soon"}, {"time": 5}, {"time": "0001-01-01T00:00+01:00"}, np.datetime64("12000-01-01")]
+)
+def test_a_time_that_is_none_is_refused_by_name(embedded, when):
+    with pytest.raises(pa.InputError, match="when"):
+        embedded.create("e", 2).decide({"when": when})

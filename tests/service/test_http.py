@@ -54,6 +54,10 @@ def test_bad_bodies_get_a_4xx_that_names_the_cause(http):
         (b'{"context": ' + b"[" * 100_000, 422, "JSON"),
         (json.dumps({"unit": "u" * 1000}), 422, "256"),
         (json.dumps({"context": {str(n): 1 for n in range(limits.FEATURES + 1)}}), 422, "at most 2000"),
+        (json.dumps(dict.fromkeys(range(20_000))), 422, "Over 10,000"),
+        (b'{"context": [' + b"[[[[]]]]," * 200_000 + b"0]}", 413, "500,000 lists"),
+        (b'{"context": [' + b"0," * 4_100_000 + b"0]}", 413, "4,000,000 values"),
+        (b'{"id": "' + b'[\\"' * 600_000 + b'"}', 422, "id: got"),
         (b" " * (limits.BODY_BYTES + 1), 413, "8 MiB"),
         (iter([b" " * 2**20] * 9), 413, "8 MiB"),
     ]:

@@ -4,13 +4,6 @@ import polars as pl
 import pytest
 
 import polyarm as pa
-from polyarm.core.random import seed_word
-
-
-@pytest.fixture(autouse=True)
-def seeded(monkeypatch):
-    """A store draws from fresh entropy, and a verdict may be wrong one time in twenty."""
-    monkeypatch.setattr("polyarm.agent.bandit.seed_word", lambda seed: seed_word(seed or 0))
 
 
 def test_an_empty_experiment_claims_nothing(store):

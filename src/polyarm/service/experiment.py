@@ -3,7 +3,7 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,8 +43,10 @@ class Experiment:
         self, context: Any = None, arms: Iterable[Arm] | None = None, unit: Key | None = None, id: Key | None = None
     ) -> Decision:
         """Choose an arm, among `arms` if given. A repeated `id` or `unit` gets its first answer again."""
-        given = {"context": plain_context(context), "arms": arms, "unit": unit, "id": id}
-        return self._backend.decide(self.name, [checked(DecisionRequest, **plain(given))])[0]
+        request = checked(
+            DecisionRequest, context=plain_context(context), arms=plain(arms), unit=plain(unit), id=plain(id)
+        )
+        return self._backend.decide(self.name, [request])[0]
 
     def decide_many(
         self,
@@ -58,19 +60,20 @@ class Experiment:
             if not 0 <= int(contexts) <= limits.BATCH:
                 raise InputError(f"Got {contexts} decisions at once. Ask for 0 to {limits.BATCH:,}.")
             contexts = [None] * int(contexts)
-        eligible, contexts = plain(arms), map(plain_context, rows_of(contexts, "contexts"))
-        rows = [row | {"arms": eligible} for row in _zipped(context=contexts, unit=units, id=ids)]
+        eligible = plain(arms)
+        rows = _zipped(context=(contexts, plain_context), unit=(units, plain), id=(ids, plain))
+        rows = [row | {"arms": eligible} for row in rows]
         return self._backend.decide(self.name, checked(DecisionBatch, decisions=rows).decisions)
 
     def reward(self, id: Key, reward: float, event: Key | None = None) -> RewardStatus:
         """Report a decision's reward. It is counted only if the answer is "accepted", and so only once."""
-        request = checked(RewardRequest, **plain({"id": id, "reward": reward, "event": event}))
+        request = checked(RewardRequest, id=plain(id), reward=plain(reward), event=plain(event))
         return self._backend.reward(self.name, [request])[0]
 
     def reward_many(
         self, ids: Iterable[Key], rewards: Iterable[float], events: Iterable[Key] | None = None
     ) -> list[RewardStatus]:
-        rows = _zipped(id=ids, reward=rewards, event=events)
+        rows = _zipped(id=(ids, plain), reward=(rewards, plain), event=(events, plain))
         return self._backend.reward(self.name, checked(RewardBatch, rewards=rows).rewards)
 
     def report(self) -> Report:
@@ -109,16 +112,16 @@ class Experiment:
 
     def add_arm(self, arm: Arm, features: Mapping[str, Any] | None = None) -> Event:
         """The learner keeps what it knows. The verdict's comparison starts again, to be fair to the newcomer."""
-        return self._change("add_arm", arm=arm, features=features)
+        return self._change("add_arm", arm=plain(arm), features=plain_context(features))
 
     def pause_arm(self, arm: Arm) -> Event:
-        return self._change("pause_arm", arm=arm)
+        return self._change("pause_arm", arm=plain(arm))
 
     def resume_arm(self, arm: Arm) -> Event:
-        return self._change("resume_arm", arm=arm)
+        return self._change("resume_arm", arm=plain(arm))
 
     def retire_arm(self, arm: Arm) -> Event:
-        return self._change("retire_arm", arm=arm)
+        return self._change("retire_arm", arm=plain(arm))
 
     def set_policy(self, policy: object) -> Event:
         """Train another policy on the whole log, and switch to it. Traffic is served meanwhile."""
@@ -126,22 +129,27 @@ class Experiment:
 
     def conclude(self, arm: Arm | None = None) -> Event:
         """Send all traffic to this arm, by default the verdict's winner."""
-        return self._change("conclude", arm=arm)
+        return self._change("conclude", arm=plain(arm))
 
     def reopen(self) -> Event:
         return self._change("reopen")
 
     def forget(self, *units: Key) -> Event:
         """Delete these units' decisions and rewards, and relearn from the rest."""
-        return self._change("forget", units=units)
+        return self._change("forget", units=plain(units))
 
     def _change(self, kind: str, **details: object) -> Event:
-        return self._backend.change(self.name, checked(ChangeRequest, kind=kind, **plain(details)).root)
+        return self._backend.change(self.name, checked(ChangeRequest, kind=kind, **details).root)
 
 
-def _zipped(**columns: Any) -> list[dict[str, Any]]:
-    given = {name: rows_of(values, f"{name}s") for name, values in columns.items() if values is not None}
+def _zipped(**columns: tuple[Any, Callable[[Any], Any]]) -> list[dict[str, Any]]:
+    """Rows, from each column's values and what makes one of them plain."""
+    given = {
+        name: list(map(convert, rows_of(values, f"{name}s")))
+        for name, (values, convert) in columns.items()
+        if values is not None
+    }
     if len({len(values) for values in given.values()}) > 1:
         sizes = ", ".join(f"{len(values):,} {name}s" for name, values in given.items())
         raise InputError(f"Got {sizes}. Give as many of each.")
-    return [plain(dict(zip(given, row, strict=True))) for row in zip(*given.values(), strict=True)]
+    return [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError, with_config
 from pydantic_core import core_schema
+from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
 
 from polyarm.core.errors import InputError, shown
 from polyarm.service import limits
@@ -17,6 +19,7 @@ _PATTERNS = {
     _NO_NUL: "expected text with no NUL character",
     _NAME: "expected letters, digits, '_', '.' and '-', starting with a letter or digit",
 }
+_MOST_PROBLEMS = 10_000
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
@@ -29,6 +32,22 @@ def expecting(words: str) -> GetPydanticSchema:
     )
 
 
+def _in_utc(text: str) -> str:
+    """As a Bandit reads a time: to the second, and as UTC if it has no zone."""
+    given = datetime.fromisoformat(text)
+    try:
+        return given.replace(microsecond=0, tzinfo=given.tzinfo or UTC).astimezone(UTC).isoformat()
+    except OverflowError as error:
+        raise ValueError(error) from None
+
+
+@with_config(ConfigDict(extra="forbid"))
+class Moment(TypedDict):
+    """A date or a time, in ISO 8601. JSON has none, and text that looks like one is a category like any other."""
+
+    time: Annotated[str, Field(max_length=64, examples=["2030-01-31T09:30:00Z"]), AfterValidator(_in_utc)]
+
+
 Name = Annotated[str, Field(max_length=100, pattern=_NAME, examples=["headline"])]
 Identifier = Annotated[str, Field(min_length=1, max_length=limits.IDENTIFIER_CHARACTERS, pattern=_NO_NUL)]
 Whole = Annotated[int, Field(strict=True, ge=-(2**63), lt=2**63)]
@@ -37,12 +56,15 @@ Flag = Annotated[bool, Field(strict=True)]
 Label = Annotated[
     Identifier | Whole, expecting(f"text of 1 to {limits.IDENTIFIER_CHARACTERS} characters, or an integer")
 ]
-Value = Annotated[
-    Number | Flag | Annotated[str, Field(max_length=limits.TEXT_CHARACTERS, pattern=_NO_NUL)] | None,
-    expecting(f"a finite number, a boolean, null, or text of at most {limits.TEXT_CHARACTERS:,} characters"),
-]
+_Plain = Number | Flag | Annotated[str, Field(max_length=limits.TEXT_CHARACTERS, pattern=_NO_NUL)] | None
+_PLAIN = f"a finite number, a boolean, null, or text of at most {limits.TEXT_CHARACTERS:,} characters"
+Value = Annotated[_Plain | Moment, expecting(_PLAIN + '; or a time, as {"time": "2030-01-31T09:30:00Z"}')]
 Features = Annotated[dict[Identifier, Value], Field(max_length=limits.FEATURES)]
-Context = Features | Annotated[list[Value], Field(min_length=1, max_length=limits.FEATURES)] | Value
+Context = (
+    Features
+    | Annotated[list[Value], Field(min_length=1, max_length=limits.FEATURES, fail_fast=True)]
+    | Annotated[_Plain, expecting(_PLAIN)]
+)
 Policy = Annotated[str, Field(max_length=limits.POLICY_CHARACTERS, pattern=_NO_NUL, examples=["Auto()"])]
 
 
@@ -55,11 +77,20 @@ class Message(BaseModel):
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def checked(model: type[Model], **given: object) -> Model:
+def checked(model: type[Model], /, **given: object) -> Model:
+    return validated(model, given)
+
+
+def validated(model: type[Model], given: object) -> Model:
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        raise refusal(error.errors()) from None
+        # Listing them would take a kilobyte each.
+        if error.error_count() > _MOST_PROBLEMS:
+            raise InputError(
+                f"Over {_MOST_PROBLEMS:,} of the request's fields or values are wrong. Send a few, to see why."
+            ) from None
+        raise refusal(error.errors(include_url=False)) from None
 
 
 def is_name(text: object) -> bool:
@@ -78,8 +109,8 @@ def refusal(problems: Sequence[Mapping[str, Any]]) -> InputError:
         return InputError(f"{where} is not a known field. Check its spelling.")
     if problem["type"] == "union_tag_not_found":
         return InputError("kind is required.")
-    if problem["type"] == "json_invalid":
-        return InputError(f"The body must be one flat JSON object. {problem['msg']}.")
+    if problem["type"] in ("model_type", "model_attributes_type"):
+        return InputError(f"{where}: got {shown(problem['input'])}; expected an object with named fields.")
     words = _PATTERNS.get(problem.get("ctx", {}).get("pattern"), problem["msg"]).removeprefix("Value error, ")
     return InputError(f"{where}: got {shown(problem['input'])}; {words[0].lower()}{words[1:]}.")
 

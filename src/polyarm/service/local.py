@@ -6,9 +6,9 @@ from typing import IO, Any
 from polyarm.core.errors import InputError
 from polyarm.service import clock
 from polyarm.service.errors import UnavailableError
-from polyarm.service.live import changing, creating, reporting
+from polyarm.service.live import aside, changing, creating, reporting
 from polyarm.service.live.exporting import Format, Log
-from polyarm.service.live.jobs import Job, NotReadyError
+from polyarm.service.live.jobs import ATTEMPTS, BUSY, Job, NotReadyError
 from polyarm.service.live.ledger import Ledger
 from polyarm.service.replies import Decision, Event, Listing, Report, RewardStatus
 from polyarm.service.requests import Change, Conclude, DecisionRequest, Forget, RewardRequest, SetPolicy, Settings
@@ -16,10 +16,6 @@ from polyarm.service.storage.bulk import back_up, purge_page
 from polyarm.service.storage.events import read_events
 from polyarm.service.storage.heads import all_heads, missing, read_head
 from polyarm.service.storage.schema import open_database
-
-# A job is tried again each time that another replica changes the experiment under it.
-ATTEMPTS = 20
-BUSY = "This experiment is being changed too often to serve. Try again."
 
 
 class Local:
@@ -45,6 +41,8 @@ class Local:
         for _ in range(ATTEMPTS):
             if not self.is_prepared(job):
                 self.prepare(job)
+            if aside.must_draw_ahead(self.ledger, job):
+                aside.draw_ahead(self.ledger, [job])
             self.ledger.submit(job)
             if not isinstance(job.outcome, NotReadyError):
                 return job.answers()
@@ -82,8 +80,7 @@ class Local:
         Log(self.ledger, name).write(file, form)
 
     def bandit(self, name: str) -> bytes:
-        with self.ledger.holding(name) as (_, state):
-            bandit = state.learner.copy()
+        bandit = aside.copy_bandit(self.ledger, name)
         # Its next owner's rewards may come in any order.
         bandit.in_order = False
         return bandit.to_bytes()

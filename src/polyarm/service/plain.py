@@ -1,31 +1,60 @@
 """From what a Python caller has at hand to what a request can carry."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from polyarm.core.errors import InputError, shown
+from polyarm.service import clock
+from polyarm.tables.contexts import TIME, as_row, as_value
+
+_JSON = {str, float, int, bool, type(None)}
 
 
-def plain(value: Any, depth: int = 3) -> Any:
-    """Arrays, table rows and NumPy's numbers as lists, dicts and Python's own. The request checks the rest."""
-    if value is None or type(value) in (str, float, int, bool) or depth == 0:
-        return value
-    if hasattr(value, "items"):
-        return {plain(name, 1): plain(item, depth - 1) for name, item in value.items()}
-    if hasattr(value, "tolist"):
-        return plain(value.tolist(), depth)
+def plain(value: Any) -> Any:
+    """NumPy's numbers as Python's own, and any sequence of them as a list. The request checks the rest."""
+    value = _scalar(value)
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return [plain(item, depth - 1) for item in value]
+        return list(map(_scalar, value))
     return value
 
 
-def plain_context(context: Any) -> Any:
-    """One context, in any of the forms that a Bandit takes."""
-    if isinstance(context, Iterable) and not isinstance(context, dict | str | bytes):
-        from polyarm.tables.contexts import as_row
+def _scalar(value: Any) -> Any:
+    return value.tolist() if type(value) not in _JSON and hasattr(value, "tolist") else value
 
-        context = as_row(context)
-    return plain(context)
+
+def plain_context(context: Any) -> Any:
+    """One context, or an arm's features, in any of the forms that a Bandit takes."""
+    if isinstance(context, str | bytes) or not isinstance(context, Iterable):
+        return _scalar(context)
+    row = context if type(context) is dict else as_row(context)
+    if _JSON.issuperset(map(type, row.values() if isinstance(row, dict) else row)):
+        return row
+    if isinstance(row, dict):
+        return {name: _feature(name, value) for name, value in row.items()}
+    return [_feature(place, value) for place, value in enumerate(row)]
+
+
+def _feature(name: str | int, value: Any) -> Any:
+    # A dict may be a time as a request spells it.
+    if type(value) in _JSON or type(value) is dict:
+        return value
+    known = as_value(name, value)
+    if known is None:
+        return None
+    kind, content = known
+    if kind != TIME:
+        return bool(value) if getattr(value, "dtype", None) == "bool" else content
+    try:
+        return {"time": clock.moment(int(content) * clock.SECOND).isoformat()}
+    except OverflowError:
+        raise InputError(f"Feature {shown(name)} is {shown(value)}. Expected a time in the years 1 to 9999.") from None
+
+
+def plain_arms(arms: Any) -> Any:
+    """Names, a count, or names with their features."""
+    if isinstance(arms, Mapping):
+        return {_scalar(arm): plain_context(features) for arm, features in arms.items()}
+    return plain(arms)
 
 
 def rows_of(values: Any, what: str) -> list[Any]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     Key = str
 else:
     Key = Annotated[Label, AfterValidator(str)]
-Arms = Annotated[list[Label], Field(min_length=1, max_length=limits.ARMS)]
+Arms = Annotated[list[Label], Field(min_length=1, max_length=limits.ARMS, fail_fast=True)]
 
 
 class Settings(Message):
@@ -65,11 +65,11 @@ class RewardRequest(Message):
 
 
 class DecisionBatch(Message):
-    decisions: list[DecisionRequest] = Field(max_length=limits.BATCH)
+    decisions: list[DecisionRequest] = Field(max_length=limits.BATCH, fail_fast=True)
 
 
 class RewardBatch(Message):
-    rewards: list[RewardRequest] = Field(max_length=limits.BATCH)
+    rewards: list[RewardRequest] = Field(max_length=limits.BATCH, fail_fast=True)
 
 
 class AddArm(Message):
@@ -107,7 +107,7 @@ class Forget(Message):
     """Delete these units' decisions and rewards, and all that was learned from them."""
 
     kind: Literal["forget"] = "forget"
-    units: list[Key] = Field(min_length=1, max_length=limits.BATCH)
+    units: list[Key] = Field(min_length=1, max_length=limits.BATCH, fail_fast=True)
 
 
 Change = AddArm | SetStatus | SetPolicy | Conclude | Reopen | Forget

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from polyarm.core.errors import InputError
+from polyarm.service import limits
 from polyarm.service.backend import Backend
 from polyarm.service.errors import AccessError
 from polyarm.service.experiment import Experiment
 from polyarm.service.fields import checked
-from polyarm.service.plain import plain, policy_text
+from polyarm.service.plain import plain, plain_arms, policy_text
 from polyarm.service.requests import Settings
 from polyarm.service.storage.heads import existing
 
@@ -47,7 +48,7 @@ class Store:
         settings = checked(
             Settings,
             name=name,
-            arms=plain(arms),
+            arms=plain_arms(arms),
             policy=None if policy is None else policy_text(policy),
             wait=wait.total_seconds() if isinstance(wait, timedelta) else plain(wait),
             default_reward=plain(default_reward),
@@ -94,6 +95,7 @@ class Store:
 def _saved(bandit: "Bandit | str | os.PathLike[str] | None") -> object:
     if isinstance(bandit, str | os.PathLike):
         try:
+            limits.check_state_size(f"The saved Bandit {bandit}", Path(bandit).stat().st_size)
             return Path(bandit).read_bytes()
         except OSError as error:
             raise InputError(f"The saved Bandit {bandit} could not be read: {error.strerror}.") from None

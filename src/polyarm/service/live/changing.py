@@ -9,6 +9,8 @@ from polyarm.service import limits
 from polyarm.service.errors import UnavailableError
 from polyarm.service.fields import Context
 from polyarm.service.live import contexts
+from polyarm.service.live.admission import admit_policy
+from polyarm.service.live.jobs import ATTEMPTS, BUSY
 from polyarm.service.live.ledger import SNAPSHOT_EVERY, Ledger
 from polyarm.service.live.state import State, replay
 from polyarm.service.replies import Event
@@ -35,6 +37,7 @@ def set_policy(ledger: Ledger, name: str, policy: str) -> Event:
 
     def prepare(head: Head) -> State:
         state = State.load(ledger.reader, head)
+        admit_policy(policy, state.learner.bandit.arms)
         state.apply(next_event(head, "set_policy", details))
         state.check_policy_fits()
         _check_rewards(ledger.reader, state, head, after=0)
@@ -56,7 +59,7 @@ def use_context(ledger: Ledger, name: str, context: Context) -> None:
         if state.form is not None:
             raise _AlreadyDoneError
         # A context that the policy refuses must not fix the form.
-        state.learner.copy().draw(context)
+        state.learner.copy().draw(contexts.with_times(context))
         return replay(ledger.reader, head, next_event(head, "use_context", details))
 
     with suppress(_AlreadyDoneError):
@@ -98,7 +101,7 @@ def _change(
 ) -> Event:
     """`prepare` makes a private state, outside any transaction. `finish` runs inside, once it has caught up."""
     with ledger.lock_for("change", name):
-        for _ in range(20):
+        for _ in range(ATTEMPTS):
             first = read_head(ledger.reader, name)
             state = prepare(first)
             state.make_ready()
@@ -113,9 +116,10 @@ def _change(
                 append_event(ledger.writer, head, event)
                 state.events = event.number
                 state.save(ledger.writer, head)
+                state.learner.pace.review()
                 ledger.states[name] = state
                 return event
-    raise UnavailableError("Other changes to this experiment kept getting in first. Try again.")
+    raise UnavailableError(BUSY)
 
 
 def _chase(ledger: Ledger, state: State, name: str) -> None:

@@ -3,14 +3,18 @@
 An experiment's first context fixes the form of all later ones, and a feature's first value fixes its kind.
 """
 
+from datetime import datetime
 from typing import Any
+
+from pydantic_core import from_json
 
 from polyarm.core.errors import InputError, shown
 from polyarm.service import limits
 from polyarm.service.fields import Context
 
 NAMED, SINGLE = "named features", "a single value"
-_KINDS: dict[type, str] = {float: "number", bool: "boolean", str: "text"}
+_KINDS: dict[type, str] = {float: "number", bool: "boolean", str: "text", dict: "time"}
+_PLACES = list(map(str, range(limits.FEATURES)))
 
 
 def form_of(context: Context) -> str | None:
@@ -31,10 +35,24 @@ def example_of(form: str | None) -> Any:
 def named(context: Context) -> dict[str, Any]:
     """A context as the log's columns have it."""
     if isinstance(context, list):
-        return {str(place): value for place, value in enumerate(context)}
+        return dict(zip(_PLACES, context, strict=False))
     if isinstance(context, dict):
         return context
     return {} if context is None else {"value": context}
+
+
+def with_times(context: Any) -> Any:
+    """A request's context, or an arm's features, as a Bandit takes them."""
+    if isinstance(context, dict) and dict in map(type, context.values()):
+        return dict(zip(context, with_times([*context.values()]), strict=True))
+    if isinstance(context, list) and dict in map(type, context):
+        return [datetime.fromisoformat(value["time"]) if type(value) is dict else value for value in context]
+    return context
+
+
+def from_log(text: str) -> Any:
+    """A logged context, as a Bandit takes it."""
+    return with_times(from_json(text)) if '{"time":' in text else from_json(text)
 
 
 def check(context: Context, form: str, known: dict[str, str], new: dict[str, str]) -> None:
@@ -44,7 +62,11 @@ def check(context: Context, form: str, known: dict[str, str], new: dict[str, str
             f"This experiment's context is {form}, but got {form_of(context) or 'none'}. "
             "Send {} if all of it is missing."
         )
-    for name, value in named(context).items():
+    values = named(context)
+    # Nearly every context brings nothing new, which this sees with no loop in Python.
+    if list(map(known.get, values)) == list(map(_KINDS.get, map(type, values.values()))):
+        return
+    for name, value in values.items():
         if value is not None:
             kind = known.get(name) or new.setdefault(name, _KINDS[type(value)])
             if kind != _KINDS[type(value)]:

@@ -3,11 +3,11 @@
 import secrets
 from typing import Any
 
-from polyarm.agent.bandit import Bandit
 from polyarm.core.errors import InputError, shown
-from polyarm.service import clock
+from polyarm.service import clock, limits
 from polyarm.service.errors import ExistsError
 from polyarm.service.fields import checked
+from polyarm.service.live.admission import admit_bandit, admit_policy
 from polyarm.service.live.ledger import Ledger
 from polyarm.service.live.state import State
 from polyarm.service.replies import Terms
@@ -17,8 +17,11 @@ from polyarm.service.storage.heads import Head
 
 
 def create(ledger: Ledger, settings: Settings) -> None:
-    if settings.reward_range and not settings.reward_range[0] < settings.reward_range[1]:
-        raise InputError(f"reward_range is {settings.reward_range}. Give the low end, then a higher one.")
+    if settings.reward_range and settings.reward_range[1] - settings.reward_range[0] < limits.LEAST_SPAN:
+        raise InputError(
+            f"reward_range is {settings.reward_range}. "
+            f"Give the low end, then a higher one, at least {limits.LEAST_SPAN:g} above it."
+        )
     head = Head(secrets.randbits(47), settings.name, clock.now())
     event = next_event(head, "create", Terms(**vars(settings)).model_dump() | _arms_and_policy(settings))
     state = State.first(head.key, event, settings.bandit)
@@ -39,13 +42,16 @@ def _arms_and_policy(settings: Settings) -> dict[str, Any]:
     if settings.bandit is not None:
         if arms is not None or settings.policy is not None:
             raise InputError("A saved Bandit brings its own arms and policy. Leave those two out.")
-        bandit = Bandit.from_bytes(settings.bandit)
+        bandit = admit_bandit(settings.bandit)
         arms = checked(Settings, name=settings.name, arms=bandit.arms).arms
         policy = repr(bandit.policy)
     if arms is None:
         raise InputError("arms is required: give their names, or a count.")
+    names = list(range(arms) if isinstance(arms, int) else arms)
+    if settings.bandit is None:
+        admit_policy(policy, names)
     return {
-        "arms": list(range(arms) if isinstance(arms, int) else arms),
+        "arms": names,
         "features": list(arms.values()) if isinstance(arms, dict) else None,
         "policy": policy,
     }

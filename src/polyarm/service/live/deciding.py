@@ -1,19 +1,22 @@
 """Making decisions, inside a transaction that holds their experiments' heads."""
 
+import itertools
 import json
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic_core import to_json
 
 from polyarm.core.errors import InputError
 from polyarm.service import clock
+from polyarm.service.fields import Context
 from polyarm.service.live import contexts
-from polyarm.service.live.jobs import Job, NotReadyError, Turn
+from polyarm.service.live.jobs import Draw, Job, NotReadyError, Turn
 from polyarm.service.live.state import State
-from polyarm.service.replies import Decision
+from polyarm.service.replies import Arm, Decision
 from polyarm.service.requests import DecisionRequest
 from polyarm.service.storage.connection import Connection, Row
 from polyarm.service.storage.decisions import Logged, by_id, by_unit
@@ -24,6 +27,8 @@ from polyarm.service.storage.heads import Head
 class _Draft:
     """What one job would add. It is kept only if all of the job's requests are accepted."""
 
+    job: Job
+    answers: list[Decision] = field(default_factory=list)
     decisions: list[Row] = field(default_factory=list)
     aliases: list[Row] = field(default_factory=list)
     ids: dict[str, Logged] = field(default_factory=dict)
@@ -34,17 +39,38 @@ class _Draft:
 def decide(database: Connection, turns: list[Turn], now: int) -> None:
     """Give each job its decisions, or its refusal."""
     asked = [(head.key, request) for head, _, jobs in turns for job in jobs for request in job.decisions]
-    ids = by_id(database, {(key, each.id) for key, each in asked if each.id is not None})
-    units = by_unit(database, {(key, each.unit) for key, each in asked if each.unit is not None})
+    ids, units = _earlier(database, asked)
     # Starting with the time keeps the index growing at its end; the random rest cannot be guessed.
     new_ids = map(f"{now // 1000:011x}".__add__, secrets.token_bytes(10 * len(asked)).hex(" ", 10).split())
     rows: defaultdict[str, list[Row]] = defaultdict(list)
     for head, state, jobs in turns:
         decider = _Decider(head, state, now, ids[head.key], units[head.key], new_ids, rows)
-        for job in jobs:
-            job.outcome = decider.serve(job)
+        for job, outcome in zip(jobs, decider.serve_all(jobs), strict=True):
+            job.outcome = outcome
     for table, added in rows.items():
         database.insert(table, added)
+
+
+def rehearse(database: Connection, turn: Turn) -> None:
+    """Go through the jobs as their commit will, but keep only the draws. The caller holds the learner's lock."""
+    head, state, jobs = turn
+    ids, units = _earlier(database, [(head.key, request) for job in jobs for request in job.decisions])
+    scratch = replace(state, features=dict(state.features))
+    scratch.note_features(database, head)
+    for job in jobs:
+        job.drawn, job.drawn_from = {}, state
+    new_ids, rows = itertools.repeat(""), defaultdict[str, list[Row]](list)
+    _Decider(replace(head), scratch, 0, ids[head.key], units[head.key], new_ids, rows, rehearsing=True).serve_all(jobs)
+
+
+def _earlier(
+    database: Connection, asked: list[tuple[int, DecisionRequest]]
+) -> tuple[dict[int, dict[str, Logged]], dict[int, dict[str, list[Logged]]]]:
+    """The decisions that these requests may be repeating, by id and by unit."""
+    return (
+        by_id(database, {(key, each.id) for key, each in asked if each.id is not None}),
+        by_unit(database, {(key, each.unit) for key, each in asked if each.unit is not None}),
+    )
 
 
 @dataclass(slots=True)
@@ -57,9 +83,21 @@ class _Decider:
     new_ids: Iterator[str]
     # What is to be inserted, by table.
     rows: defaultdict[str, list[Row]]
+    rehearsing: bool = False
+    # Whether the learner is this decider's to use.
+    drawing: bool = False
 
-    def serve(self, job: Job) -> list[Decision] | Exception:
-        head, draft, answers = self.head, _Draft(), []
+    def serve_all(self, jobs: list[Job]) -> list[list[Decision] | Exception]:
+        pace, started, before = self.state.learner.pace, time.thread_time(), self.head.decided
+        self.drawing = self.rehearsing or not pace.slow
+        outcomes = list(map(self._serve, jobs))
+        if self.drawing and self.head.decided > before:
+            pace.spend(time.thread_time() - started, self.head.decided - before)
+        return outcomes
+
+    def _serve(self, job: Job) -> list[Decision] | Exception:
+        head, draft = self.head, _Draft(job)
+        answers = draft.answers
         try:
             for request in job.decisions:
                 answers.append(self._decide(request, draft))
@@ -89,7 +127,7 @@ class _Decider:
             earlier = [] if unit is None else draft.units.get(unit) or self.units.get(unit, [])
             logged = next((each for each in reversed(earlier) if each.arm in eligible), None)
             if logged is None:
-                logged = self._draw(request, eligible, bool(earlier), draft)
+                logged = self._new(request, eligible, bool(earlier), draft)
                 if unit is not None:
                     draft.units[unit] = [*earlier, logged]
             elif name is not None:
@@ -98,7 +136,7 @@ class _Decider:
                 draft.ids[name] = logged
         return Decision(id=name or logged.id, arm=roster.arms[logged.arm], propensity=logged.propensity)
 
-    def _draw(self, request: DecisionRequest, eligible: list[int], moved: bool, draft: _Draft) -> Logged:
+    def _new(self, request: DecisionRequest, eligible: list[int], moved: bool, draft: _Draft) -> Logged:
         state, roster, context = self.state, self.state.roster, request.context
         if context is not None and state.form is None:
             raise NotReadyError(context)
@@ -106,7 +144,7 @@ class _Decider:
             contexts.check(context, state.form, state.features, draft.features)
         choices = len(eligible)
         arms = None if choices == len(roster.kept) else [roster.arms[place] for place in eligible]
-        arm, propensity, least = state.learner.draw(context, arms, state.terms.explore)
+        arm, propensity, least = self._choose(context, arms, draft)
         # The verdict's weight may not depend on the context, or some visitors would count for more than
         # others. It leaves out decisions that some arm could not win, and a unit's second arm.
         weight = least if context is None else min(state.terms.explore / choices, least)
@@ -115,7 +153,23 @@ class _Decider:
         number, place = self.head.decided + len(draft.decisions) + 1, roster.places[arm]
         name = request.id or next(self.new_ids)
         listed = None if request.arms is None else json.dumps(eligible)
-        text = None if context is None else to_json(context).decode()
+        text = None if context is None or self.rehearsing else to_json(context).decode()
         asked = self.head.key, number, name, self.now, request.unit, listed
         draft.decisions.append((*asked, place, propensity, weight, choices, None, None, text))
         return Logged(number, name, self.now, place, propensity)
+
+    def _choose(self, context: Context, arms: list[Arm] | None, draft: _Draft) -> Draw:
+        state, job, place = self.state, draft.job, len(draft.answers)
+        if self.rehearsing:
+            try:
+                job.drawn[place] = state.learner.draw(context, arms, state.terms.explore)
+            except InputError as error:
+                job.drawn[place] = error
+        elif job.drawn_from is not state or place not in job.drawn:
+            if not self.drawing:
+                raise NotReadyError
+            return state.learner.draw(context, arms, state.terms.explore)
+        drawn = job.drawn[place]
+        if isinstance(drawn, InputError):
+            raise drawn
+        return drawn

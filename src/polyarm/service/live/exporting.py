@@ -2,12 +2,12 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any, Literal
 
 import polars as pl
 from polars.io.plugins import register_io_source
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from polyarm.service.live import contexts
 from polyarm.service.live.ledger import Ledger
@@ -18,7 +18,12 @@ from polyarm.service.storage.events import read_events
 from polyarm.tables.export import to_csv
 
 Format = Literal["csv", "parquet"]
-_TYPES = {"number": pl.Float64, "boolean": pl.Boolean, "text": pl.String}
+_TYPES: dict[str, Any] = {
+    "number": pl.Float64,
+    "boolean": pl.Boolean,
+    "text": pl.String,
+    "time": pl.Struct({"time": pl.String}),
+}
 _COLUMNS = "number, id, time, unit, eligible, arm, propensity, reward, context"
 
 
@@ -63,7 +68,6 @@ class Log:
             self.offered[bisect_left(self.turns, number)] if text is None else self._listed(from_json(text))
             for number, text in zip(numbers, chosen_from, strict=True)
         ]
-        given = [{} if text is None else contexts.named(from_json(text)) for text in texts]
         frame = pl.DataFrame(
             [
                 pl.Series("id", ids, pl.String),
@@ -74,11 +78,23 @@ class Log:
                 pl.Series("propensity", propensities, pl.Float64),
                 pl.Series("reward", rewards, pl.Float64),
                 pl.Series("settled", numbers, pl.Int64) <= self.head.settled,
-                *(
-                    pl.Series(f"context.{name}", [context.get(name) for context in given], _TYPES[kind])
-                    for name, kind in self.features.items()
-                ),
+                *self._contexts(texts),
             ]
         )
         default = pl.when("settled").then(pl.lit(self.default, pl.Float64))
         return frame.with_columns(pl.col("reward").fill_null(default))
+
+    def _contexts(self, texts: Sequence[str | None]) -> Iterator[pl.Series]:
+        if not self.features:
+            return
+        lines = [
+            text if text and text[0] == "{" else to_json(contexts.named(from_json(text or "null"))).decode()
+            for text in texts
+        ]
+        schema = {name: _TYPES[kind] for name, kind in self.features.items()}
+        # Polars refuses a file with no lines.
+        for column in pl.read_ndjson("\n".join(lines or ["{}"]).encode(), schema=schema).head(len(lines)):
+            cells = column.alias(f"context.{column.name}")
+            if self.features[column.name] == "time":
+                cells = cells.struct.field("time").str.to_datetime("%+", time_unit="us").alias(cells.name)
+            yield cells

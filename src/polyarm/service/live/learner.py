@@ -1,37 +1,21 @@
 """An experiment's Bandit, and how far through the log it has learned."""
 
-from collections.abc import Sequence
+import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from pydantic_core import from_json
-
 from polyarm.agent.bandit import Bandit
 from polyarm.core.errors import InputError
-from polyarm.core.memory import size_of
-from polyarm.core.problem import Problem
-from polyarm.policies.registry import parse_policy
-from polyarm.rules.rule import Policy
-from polyarm.service import limits
+from polyarm.core.text import specs_within
+from polyarm.models.regressor import Regressor
 from polyarm.service.live import contexts
+from polyarm.service.live.pace import Pace
 from polyarm.service.live.roster import Roster
 from polyarm.service.replies import Arm
 from polyarm.service.storage.connection import Row
-
-
-def modest_policy(text: str, arms: Sequence[Arm]) -> Policy:
-    """The policy, unless it would take too much memory. Its arrays are measured before any is filled."""
-    policy = parse_policy(text)
-    problem = Problem(tuple(arms), features=2 if policy.contextual else 0, contexts=16)
-    size = size_of(policy.resolve(problem).start(problem))
-    if size > limits.POLICY_BYTES:
-        raise InputError(
-            f"{policy!r} would hold {size / 2**20:,.0f} MiB for {len(arms):,} arms, and an experiment's limit is "
-            f"{limits.POLICY_BYTES // 2**20} MiB. Use a shorter window, or a smaller model."
-        )
-    return policy
 
 
 @dataclass
@@ -47,6 +31,8 @@ class Learner:
     def __post_init__(self) -> None:
         # Learning then depends on the log alone, not on which decisions this replica happened to make.
         self.bandit.in_order = True
+        self.lock = threading.Lock()
+        self.pace = Pace(always_slow=any(isinstance(spec, Regressor) for spec in specs_within(self.bandit.policy)))
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
@@ -58,6 +44,7 @@ class Learner:
         return bandit
 
     def draw(self, context: Any, arms: list[Arm] | None, explore: float) -> tuple[Arm, float, float]:
+        context = contexts.with_times(context)
         if context is None or self.taught:
             return self.bandit.draw(context, arms, explore)
         # A Bandit lays out its features by the first context that it meets. That must be the log's first,
@@ -74,12 +61,14 @@ class Learner:
             if roster.statuses[arm] != "retired" and (reward is not None or default is not None)
         ]
         if usable:
+            started = time.thread_time()
             self._update(usable, form)
+            self.pace.spend(time.thread_time() - started, len(usable))
 
     def _update(self, rows: list[Row], form: str | None) -> None:
         arms, rewards, texts, propensities = map(list, zip(*rows, strict=True))
         # Decisions from before the first context have every feature missing.
-        given = None if form is None else [from_json(text or "{}") for text in texts]
+        given = None if form is None else [contexts.from_log(text or "{}") for text in texts]
         try:
             self.bandit.update_many(arms, rewards, given, propensities)
             self.taught, self._understudy = True, None

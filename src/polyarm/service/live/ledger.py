@@ -23,6 +23,10 @@ SNAPSHOT_EVERY = 5_000
 _FURTHEST_BEHIND = 4 * SNAPSHOT_EVERY
 
 
+def snapshot_is_due(head: Head) -> bool:
+    return head.decided + head.settled - head.saved >= SNAPSHOT_EVERY
+
+
 def take_batch(queue: deque[Job]) -> list[Job]:
     jobs, size = [], 0
     while queue and size < limits.BATCH:
@@ -34,7 +38,8 @@ def take_batch(queue: deque[Job]) -> list[Job]:
 class Ledger:
     """A store's two connections, and the experiments that this process holds in memory.
 
-    A state is touched only inside a transaction on `writer`, whose lock is therefore the state's too.
+    A state is touched only inside a transaction on `writer`, whose lock is therefore the state's too. The
+    exception is a slow learner, which no transaction touches: see `aside`.
     """
 
     def __init__(self, writer: Connection) -> None:
@@ -63,6 +68,8 @@ class Ledger:
                 state = State.load(self.reader, head)
                 state.make_ready()
                 state.learn(self.reader, head)
+                state.take_stock(self.reader, head)
+                state.learner.pace.review()
                 self.states.setdefault(name, state)
 
     def submit(self, job: Job) -> None:
@@ -97,7 +104,7 @@ class Ledger:
 
     @contextmanager
     def holding(self, name: str) -> Iterator[tuple[Head, State]]:
-        """A transaction of its own on one experiment, with all that is due settled and learned."""
+        """A transaction of its own on one experiment, with all that is due settled."""
         while True:
             self.load(name)
             with self._transaction([name]) as (heads, now):
@@ -147,9 +154,11 @@ class Ledger:
         reward(self.writer, telling, now)
         for head, state, _ in asking:
             self._keep_up(head, state)
+            if not state.learner.pace.slow:
+                state.learner.pace.review()
 
     def _keep_up(self, head: Head, state: State) -> None:
-        if head.decided + head.settled - head.saved >= SNAPSHOT_EVERY:
+        if snapshot_is_due(head) and not state.learner.pace.slow:
             state.save(self.writer, head)
         elif state.lag(head) >= 2 * SNAPSHOT_EVERY:
             state.take_stock(self.writer, head)
@@ -157,15 +166,17 @@ class Ledger:
     def _current(self, head: Head) -> State | None:
         """The state in memory, unless another process has changed the experiment or left it far behind."""
         state = self.states.get(head.name)
-        if state and (state.key, state.events) == (head.key, head.events) and 0 <= state.lag(head) <= _FURTHEST_BEHIND:
+        if state and state.follows(head) and 0 <= state.lag(head) <= _FURTHEST_BEHIND:
             return state
         self.states.pop(head.name, None)
         return None
 
     def _advance(self, head: Head, state: State, now: int, grace: int = 0) -> None:
-        if head.due is not None and head.due + grace <= now:
+        if head.is_due(now - grace):
             settle(self.writer, head, state, now)
-        state.learn(self.writer, head)
+        state.note_features(self.writer, head)
+        if not state.learner.pace.slow:
+            state.learn(self.writer, head)
 
 
 _ledgers: WeakSet[Ledger] = WeakSet()

@@ -1,9 +1,12 @@
 """An experiment's report: the figures, the verdict in plain words, and the alarms."""
 
-import math
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from polyarm.core.arrays import Floats
 from polyarm.core.errors import listed, shown
 from polyarm.evaluation.stopping import Comparison
 from polyarm.service import clock
@@ -26,7 +29,9 @@ def report(ledger: Ledger, name: str) -> Report:
             head.key,
             head.settled,
         )
-        return _report(name, state, latest[0][0] if latest else None)
+        # With many arms the rest is slow, so it is done on a copy, for which no commit waits.
+        state = replace(state, tally=deepcopy(state.tally), traffic=state.traffic.copied())
+    return _report(name, state, latest[0][0] if latest else None)
 
 
 def _report(name: str, state: State, latest_waiting: int | None) -> Report:
@@ -40,23 +45,16 @@ def _report(name: str, state: State, latest_waiting: int | None) -> Report:
     if mismatched:
         comparison = comparison._replace(verdict="running")
 
-    traffic = _periods(state)
-    decisions = np.array([[0] * len(roster.arms), *(period.decisions for period in traffic)]).sum(axis=0)
+    starts, traffic = state.traffic.table(len(roster.arms))
+    decisions = traffic.sum(axis=0)
     figures = np.full((6, len(roster.arms)), np.nan)
     figures[:3], figures[3:, active] = evidence.values(), comparison.gaps
     figures[:3, evidence.counts == 0] = np.nan
-    columns = "value", "low", "high", "gap", "gap_low", "gap_high"
-    arms = [
-        ArmReport(
-            arm=arm,
-            status=roster.statuses[place],
-            decisions=int(decisions[place]),
-            count=int(evidence.counts[place]),
-            **dict(zip(columns, map(_known, figures[:, place]), strict=True)),
-        )
-        for place, arm in enumerate(roster.arms)
-    ]
-    value, low, high = (_known(each[0]) for each in evidence.gain() or np.full((3, 1), np.nan))
+    columns = "arm", "status", "decisions", "count", "value", "low", "high", "gap", "gap_low", "gap_high"
+    counts = decisions.tolist(), evidence.counts.astype(int).tolist()
+    rows = zip(roster.arms, roster.statuses, *counts, *_known(figures), strict=True)
+    arms = [ArmReport.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
+    value, low, high = _known(np.ravel(evidence.gain() or [np.nan] * 3))
     leader = None if comparison.leader is None else roster.arms[comparison.leader]
     settled = int(state.tally.answers[:, SETTLED].sum())
     wait = round(terms.wait * clock.SECOND)
@@ -80,20 +78,18 @@ def _report(name: str, state: State, latest_waiting: int | None) -> Report:
         waiting=int(decisions.sum()) - settled,
         waiting_until=None if latest_waiting is None else clock.moment(latest_waiting + wait),
         period=state.traffic.width / clock.SECOND,
-        traffic=traffic,
+        traffic=[
+            Period(start=clock.moment(start), decisions=row)
+            for start, row in zip(starts, traffic.tolist(), strict=True)
+        ],
     )
 
 
-def _known(number: float) -> float | None:
-    return float(number) + 0.0 if math.isfinite(number) else None
-
-
-def _periods(state: State) -> list[Period]:
-    traffic, places = state.traffic, range(len(state.roster.arms))
-    return [
-        Period(start=clock.moment(period * traffic.width), decisions=[counts.get(arm, 0) for arm in places])
-        for period, counts in sorted(traffic.counts.items())
-    ]
+def _known(numbers: Floats) -> Any:
+    """As lists, with None for what is not finite, and no negative zero."""
+    known = (numbers + 0.0).astype(object)
+    known[~np.isfinite(numbers)] = None
+    return known.tolist()
 
 
 def _explanation(state: State, comparison: Comparison, alarms: list[Alarm]) -> str:

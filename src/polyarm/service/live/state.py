@@ -8,7 +8,7 @@ from polyarm.agent.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.evaluation.stopping import Evidence
 from polyarm.service.live import contexts
-from polyarm.service.live.learner import Learner, modest_policy
+from polyarm.service.live.learner import Learner
 from polyarm.service.live.roster import Roster
 from polyarm.service.live.tally import Tally
 from polyarm.service.live.traffic import Traffic
@@ -49,8 +49,9 @@ class State:
         details = created.details
         terms, roster = Terms.model_validate(details), Roster.of(details["arms"])
         if saved is None:
-            arms = dict(zip(roster.arms, details["features"], strict=True)) if details["features"] else roster.arms
-            bandit = Bandit(arms, modest_policy(details["policy"], roster.arms))
+            described = map(contexts.with_times, details["features"] or ())
+            arms = dict(zip(roster.arms, described, strict=True)) if details["features"] else roster.arms
+            bandit = Bandit(arms, details["policy"])
         else:
             bandit = Bandit.from_bytes(saved)
         tally = Tally(Evidence(terms.reward_range or (0.0, 1.0), terms.explore))
@@ -62,6 +63,10 @@ class State:
         """The rewards that both the experiment and its policy accept."""
         return self.terms.reward_range or self.learner.reward_range
 
+    def follows(self, head: Head) -> bool:
+        """False once the experiment has been changed, or deleted and made again, behind this state's back."""
+        return (self.key, self.events) == (head.key, head.events)
+
     def lag(self, head: Head) -> int:
         """How many rows the report's figures have yet to read."""
         return head.decided - self.traffic.counted + head.settled - self.tally.tallied
@@ -71,8 +76,11 @@ class State:
         for rows in pages(database, self.key, "arm, reward, propensity, context", learner.learned, head.settled):
             learner.learn(rows, self.roster, self.form, self.terms.default_reward)
         learner.learned = max(learner.learned, head.settled)
+
+    def note_features(self, database: Connection, head: Head) -> None:
         if len(self.features) < head.features:
-            self.features = read_features(database, head)
+            statement = "SELECT name, kind FROM polyarm_features WHERE experiment = ? AND number < ? ORDER BY number"
+            self.features = dict(database.run(statement, head.key, head.features))
 
     def take_stock(self, database: Connection, head: Head) -> None:
         """Bring the report's figures up to date. A decision needs only `learn`, so this can wait."""
@@ -84,18 +92,19 @@ class State:
         before, self.roster, self.events = self.roster, self.roster.after(event), event.number
         bandit, arm = self.learner.bandit, event.details.get("arm")
         if event.kind == "add_arm":
-            bandit.add_arm(arm, event.details["features"])
+            bandit.add_arm(arm, contexts.with_times(event.details["features"]))
         elif len(self.roster.kept) < len(before.kept):
             bandit.remove_arm(arm)
         elif event.kind == "set_policy":
-            self.learner = Learner(bandit.untrained(modest_policy(event.details["policy"], bandit.arms)))
+            self.learner = Learner(bandit.untrained(event.details["policy"]))
         if len(self.roster.active) > len(before.active):
             self.tally.admit_arms(len(self.roster.arms) - len(before.arms), event.decided)
 
-    def save(self, database: Connection, head: Head) -> None:
+    def save(self, database: Connection, head: Head, bandit: bytes | None = None) -> None:
+        """`bandit` is the learner's bytes, if they were made before the transaction."""
         self.take_stock(database, head)
         snapshot = _Snapshot(**vars(self), **vars(self.learner))
-        parts = snapshot.model_dump_json().encode(), self.tally.to_bytes(), self.learner.bandit.to_bytes()
+        parts = snapshot.model_dump_json().encode(), self.tally.to_bytes(), bandit or self.learner.bandit.to_bytes()
         write_snapshot(database, self.key, parts)
         head.saved = head.decided + head.settled
 
@@ -133,11 +142,6 @@ class State:
             )
         if self.form is not None:
             self.learner.copy().draw(contexts.example_of(self.form))
-
-
-def read_features(database: Connection, head: Head) -> dict[str, str]:
-    statement = "SELECT name, kind FROM polyarm_features WHERE experiment = ? AND number < ? ORDER BY number"
-    return dict(database.run(statement, head.key, head.features))
 
 
 def replay(database: Connection, head: Head, then: Event | None = None) -> State:

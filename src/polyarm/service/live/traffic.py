@@ -1,7 +1,9 @@
 """Decisions by arm and period. Periods double in length as needed, so that there are never many."""
 
+import numpy as np
 from pydantic import BaseModel
 
+from polyarm.core.arrays import Ints
 from polyarm.service import clock
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.heads import Head
@@ -33,6 +35,17 @@ class Traffic(BaseModel):
                 for period, arms in finer.items():
                     for arm, count in arms.items():
                         self._add(period // 2, arm, count)
+
+    def table(self, arms: int) -> tuple[list[int], Ints]:
+        """When each period began, and its row of counts."""
+        periods = sorted(self.counts)
+        table = np.zeros((len(periods), arms), np.int64)
+        for row, period in zip(table, periods, strict=True):
+            row[list(self.counts[period])] = list(self.counts[period].values())
+        return [period * self.width for period in periods], table
+
+    def copied(self) -> "Traffic":
+        return self.model_copy(update={"counts": {period: dict(arms) for period, arms in self.counts.items()}})
 
     def _add(self, period: int, arm: int, count: int) -> None:
         arms = self.counts.setdefault(period, {})

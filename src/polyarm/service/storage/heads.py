@@ -23,6 +23,9 @@ class Head:
     saved: int = 0
     features: int = 0
 
+    def is_due(self, by: int) -> bool:
+        return self.due is not None and self.due <= by
+
     def progress(self) -> Row:
         return self.events, self.decided, self.settled, self.due, self.saved, self.features
 

@@ -4,14 +4,16 @@ import asyncio
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
 from polyarm.service import clock, limits
 from polyarm.service.errors import UnavailableError
-from polyarm.service.live.jobs import Job, NotReadyError
+from polyarm.service.live import aside
+from polyarm.service.live.jobs import ATTEMPTS, BUSY, Job, NotReadyError
 from polyarm.service.live.ledger import take_batch
-from polyarm.service.local import ATTEMPTS, BUSY, Local
+from polyarm.service.local import Local
 from polyarm.service.storage.heads import existing
 from polyarm.service.web.metrics import Metrics
 
@@ -27,13 +29,16 @@ class Batcher:
         self._committer = ThreadPoolExecutor(1, "commit")
         self._preparers = ThreadPoolExecutor(16, "prepare")
         self._preparing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._undrawn: dict[str, dict[Job, None]] = {}
 
     async def run(self, job: Job) -> list[Any]:
         if job.name not in self.local.ledger.states:
             existing(job.name)
         for _ in range(ATTEMPTS):
-            if len(self._queue) >= limits.QUEUED:
+            if len(self._queue) + len(self._undrawn.get(job.name, ())) >= limits.QUEUED:
                 raise UnavailableError("The server has too many requests waiting. Try again shortly.")
+            if aside.must_draw_ahead(self.local.ledger, job):
+                await self._draw_ahead(job)
             self._queue.append(job)
             self._waiting[job] = committed = asyncio.get_running_loop().create_future()
             if self._draining is None:
@@ -57,6 +62,14 @@ class Batcher:
         async with self._preparing.setdefault(job.name, asyncio.Lock()):
             if not self.local.is_prepared(job):
                 await asyncio.get_running_loop().run_in_executor(self._preparers, self.local.prepare, job)
+
+    async def _draw_ahead(self, job: Job) -> None:
+        """While a slow learner draws for some jobs, the next gather."""
+        self._undrawn.setdefault(job.name, {})[job] = None
+        async with self._preparing.setdefault(job.name, asyncio.Lock()):
+            if job in self._undrawn.get(job.name, ()):
+                work = partial(aside.draw_ahead, self.local.ledger, list(self._undrawn.pop(job.name)))
+                await asyncio.get_running_loop().run_in_executor(self._preparers, work)
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()

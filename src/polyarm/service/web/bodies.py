@@ -1,16 +1,20 @@
 """Reading a request's body within a limit, straight into its model."""
 
 import inspect
+import re
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import ValidationError
+from pydantic_core import from_json
 
+from polyarm.core.errors import InputError
 from polyarm.service import limits
-from polyarm.service.fields import refusal
+from polyarm.service.fields import validated
 from polyarm.service.requests import Settings
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 class BoundedRoute(APIRoute):
@@ -28,14 +32,31 @@ class BoundedRoute(APIRoute):
         limit = limits.CREATE_BYTES if model is Settings else limits.BODY_BYTES
 
         async def handle(request: Request) -> Response:
-            try:
-                body = model.model_validate_json(await _read(request, limit) or b"{}")
-            except ValidationError as error:
-                raise refusal(error.errors(include_url=False)) from None
+            body = validated(model, _parsed(await _read(request, limit) or b"{}"))
             reply = await endpoint(body=body, **request.path_params)
             return Response(reply.model_dump_json(), status, media_type="application/json")
 
         return handle
+
+
+def _parsed(body: bytes) -> object:
+    # Marks within strings do not count, but taking the strings out is slow and seldom needed.
+    if _is_crowded(body) and _is_crowded(_STRING.sub(b"", body, limits.BODY_VALUES)):
+        raise HTTPException(
+            413,
+            f"The body holds over {limits.BODY_VALUES:,} values, or over {limits.BODY_CONTAINERS:,} lists and "
+            "objects. Send it in smaller batches.",
+        )
+    try:
+        return from_json(body, cache_strings="keys")
+    except ValueError as error:
+        raise InputError(f"The body must be one JSON object, but it is not JSON: {error}.") from None
+
+
+def _is_crowded(text: bytes) -> bool:
+    return len(text) > limits.BODY_CONTAINERS and (
+        text.count(b",") > limits.BODY_VALUES or text.count(b"[") + text.count(b"{") > limits.BODY_CONTAINERS
+    )
 
 
 async def _read(request: Request, limit: int) -> bytes:

@@ -8,7 +8,8 @@ export function homePage() {
 
   async function refresh() {
     const { experiments } = await call("");
-    if (drawn === (drawn = JSON.stringify(experiments))) return;
+    if (drawn === JSON.stringify(experiments)) return;
+    drawn = JSON.stringify(experiments);
     const row = ({ name, decisions, created }) =>
       html("tr", {}, html("th", { scope: "row" }, html("a", { href: `#/${name}` }, name)), html("td", {}, whole(decisions)), html("td", {}, when(created)));
     put(list, experiments.length
