@@ -1,145 +1,132 @@
-"""Durable decisions a second over HTTP, beside an empty endpoint on the same stack.
+"""The service's speed, over HTTP and on a local store, beside an empty endpoint on the same stack.
 
-python -m benchmarks.service_rate [--quick] [--logged 10000000]
+python -m benchmarks.service_rate [--quick] [--logged 3000000]
 
-Each case has 64 connections on loopback, one decision a request, and alternates with the empty endpoint.
-The restart is timed to the first decision, from a process that has done its imports. Waits are short,
-so that the rate includes settling and learning every decision.
+Decisions go over 64 connections on loopback, one to a request, in rounds that alternate with the empty endpoint, which
+is sent the same bodies. Locally there is one caller: with `decide`, which waits for a sync each time, and with
+`decide_many`. Waits are short, so that the rates include settling and learning. The restart is timed to the first
+decision, from a process that has done its imports. A read is set beside the empty endpoint sending as many bytes.
 """
 
 import argparse
-import asyncio
 import itertools
+import json
 import tempfile
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import uvloop
 
+from benchmarks.service_load import load, request, serve_nothing
 from benchmarks.service_rig import Postgres, Server, postgres_programs
 from polyarm.service import clock
 from polyarm.service.connect import connect
 from polyarm.service.local import Local
 
 CONNECTIONS = 64
-ARMS = ["a", "b", "c"]
+BATCH = 100
+PAGE = 5_000
 
 
-def serve_nothing(pipe, port):
-    from fastapi import FastAPI
-
-    from polyarm.service.web.server import listen, run
-
-    app = FastAPI()
-
-    @app.post("/v1/experiments/{name}/decisions")
-    async def empty():
-        return {}
-
-    listener = listen("127.0.0.1", port)
-    pipe.send(f"http://127.0.0.1:{listener.getsockname()[1]}")
-    run(app, listener)
+class Case(NamedTuple):
+    title: str
+    arms: int = 2
+    features: int = 0
+    experiments: int = 1
+    logged: int = 0
+    postgres: bool = False
 
 
-class Caller(asyncio.Protocol):
-    """One request at a time on one connection. A general client would be slower than the server."""
-
-    def __init__(self, requests, until, latencies):
-        self.requests, self.until, self.latencies = requests, until, latencies
-        self.done, self.received = asyncio.get_running_loop().create_future(), b""
-
-    def connection_made(self, transport):
-        self.transport = transport
-        self.send()
-
-    def send(self):
-        self.sent, self.received = time.perf_counter(), b""
-        self.transport.write(next(self.requests))
-
-    def data_received(self, data):
-        self.received += data
-        if self.received.endswith(b"}"):
-            now = time.perf_counter()
-            self.latencies.append(now - self.sent)
-            if now < self.until and self.received.startswith(b"HTTP/1.1 200"):
-                self.send()
-            else:
-                self.transport.close()
-
-    def connection_lost(self, error):
-        if self.received.startswith(b"HTTP/1.1 200"):
-            self.done.set_result(None)
-        else:
-            self.done.set_exception(RuntimeError(f"The server answered {self.received!r}"))
+def contexts_of(case):
+    """Made-up contexts of named numbers."""
+    rows = np.random.default_rng(0).normal(size=(5 * BATCH, case.features)).round(4).tolist()
+    return [{f"x{place}": value for place, value in enumerate(row)} or None for row in rows]
 
 
-async def load(port, names, seconds):
-    head = "POST /v1/experiments/{}/decisions HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-    requests = itertools.cycle(head.format(name).encode() + b"Content-Length: 2\r\n\r\n{}" for name in names)
-    loop, latencies, start = asyncio.get_running_loop(), [], time.perf_counter()
-    connections = [
-        await loop.create_connection(lambda: Caller(requests, start + seconds, latencies), "127.0.0.1", port)
-        for _ in range(CONNECTIONS)
-    ]
-    await asyncio.gather(*(caller.done for _, caller in connections))
-    return len(latencies) / (time.perf_counter() - start), *(1000 * np.percentile(latencies, [50, 99]))
-
-
-def fill(store, name, count):
+def fill(store, name, case):
     """A long settled log, written straight to the table, then learned as a server would learn it."""
-    random = np.random.default_rng(0)
+    random, share, past = np.random.default_rng(0), 1 / case.arms, clock.now() - 60 * clock.SECOND
+    contexts = itertools.cycle([each and json.dumps(each) for each in contexts_of(case)])
     with closing(Local(store)) as local:
-        for start in range(0, count, 5_000):
+        for start in range(0, case.logged, PAGE):
+            size = min(PAGE, case.logged - start)
+            ids = [f"{past // 1000:011x}{tail}" for tail in random.bytes(10 * size).hex(" ", 10).split()]
+            arms, rewards = random.integers(case.arms, size=size).tolist(), np.where(random.random(size) < 0.1, 1, None)
             with local.ledger.holding(name) as (head, _):
-                past = clock.now() - 60 * clock.SECOND
-                arms, tails = random.integers(3, size=5_000).tolist(), random.bytes(50_000).hex(" ", 10).split()
-                ids = [f"{past // 1000:011x}{tail}" for tail in tails]
-                rewards = np.where(random.random(5_000) < 0.1, 1.0, None)
-                rows = [
-                    (
-                        head.key,
-                        start + n + 1,
-                        ids[n],
-                        past,
-                        None,
-                        None,
-                        arms[n],
-                        1 / 3,
-                        1 / 3,
-                        3,
-                        rewards[n],
-                        None,
-                        None,
-                    )
-                    for n in range(5_000)
-                ]
+                asked = ((head.key, head.decided + n + 1, ids[n], past, None, None) for n in range(size))
+                drawn = ((arm, share, share, case.arms) for arm in arms)
+                rows = [(*a, *d, r, None, next(contexts)) for a, d, r in zip(asked, drawn, rewards, strict=True)]
                 local.ledger.writer.insert("polyarm_decisions", rows)
-                head.decided, head.due = head.decided + len(rows), 0
+                head.decided, head.due = head.decided + size, 0
         local.report(name)
 
 
-def measure(title, store, empty, seconds, experiments=1, logged=0):
-    names = [f"experiment-{number}" for number in range(experiments)]
+def start(store, case):
+    """The experiments' names, once they are compiled and their log is in place."""
+    names, context = [f"experiment-{number}" for number in range(case.experiments)], contexts_of(case)[0]
     with connect(store) as direct:
         for name in names:
-            direct.create(name, ARMS, wait="1s")
-    fill(store, names[0], logged)
+            experiment = direct.create(name, case.arms, wait="0.2s")
+            experiment.reward(experiment.decide(context).id, 1)
+    fill(store, names[0], case)
+    return names
+
+
+def rate_of(call, seconds):
+    """Calls a second."""
+    started = time.perf_counter()
+    for calls in itertools.count(1):
+        call()
+        if (passed := time.perf_counter() - started) > seconds:
+            return calls / passed
+
+
+def decisions(case, store, empty, seconds, rounds):
+    names, contexts = start(store, case), contexts_of(case)
+    bodies = [json.dumps({"context": each} if each else {}).encode() for each in contexts]
+    pairs = zip(range(max(len(names), len(bodies))), itertools.cycle(names), itertools.cycle(bodies))
+    requests = [request(f"/v1/experiments/{name}/decisions", body) for _, name, body in pairs]
     started = time.perf_counter()
     with Server(store) as server, connect(server.address) as client:
-        client.experiment(names[0]).decide()
+        client.experiment(names[0]).decide(contexts[0])
         restart = time.perf_counter() - started
         for name in names:
             client.experiment(name)
-        uvloop.run(load(server.port, names, 1.5))
-        rounds = [[uvloop.run(load(each.port, names, seconds)) for each in (server, empty)] for _ in range(3)]
-        (rate, p50, p99), (empty_rate, _, _) = np.median(rounds, axis=0)
-        print(
-            f"{title:<36}{rate:>9,.0f}{empty_rate:>9,.0f}{rate / empty_rate:>7.2f}{p50:>8.1f}{p99:>8.1f}"
-            f"{server.megabytes():>8.0f}{restart:>11.2f}",
-            flush=True,
-        )
+        load(server, requests, seconds / 2, CONNECTIONS)
+        results = [[load(each, requests, seconds, CONNECTIONS) for each in (server, empty)] for _ in range(rounds)]
+        (rate, p50, p99, _), (empty_rate, *_) = np.median(results, axis=0)
+        megabytes = server.megabytes()
+    with connect(store) as direct:
+        experiments, each = itertools.cycle([direct.experiment(name) for name in names]), itertools.cycle(contexts)
+        single = rate_of(lambda: next(experiments).decide(next(each)), seconds)
+        batched = BATCH * rate_of(lambda: next(experiments).decide_many(itertools.islice(each, BATCH)), seconds)
+    return (
+        f"{empty_rate:>8,.0f}{rate:>8,.0f}{rate / empty_rate:>7.3f}{p50:>8.1f}{p99:>8.1f}{megabytes:>6.0f}"
+        f"{restart:>10.2f}{single:>8,.0f}{single / empty_rate:>7.3f}{batched:>9,.0f}{batched / empty_rate:>7.3f}"
+    )
+
+
+def reads(case, store, empty, seconds):
+    (name,), folder = start(store, case), Path(store).parent
+    with Server(store) as server, connect(store) as direct:
+        experiment = direct.experiment(name)
+        for title, path, call in [
+            ("report", "", experiment.report),
+            ("CSV", "/log?format=csv", lambda: experiment.export(folder / "log.csv")),
+            ("Parquet", "/log?format=parquet", lambda: experiment.export(folder / "log.parquet")),
+        ]:
+            # The first call imports what it needs.
+            asked = [request(f"/v1/experiments/{name}{path}")]
+            call(), load(server, asked, 0, 1)
+            rate, *_, size = load(server, asked, seconds / 2, 1)
+            empty_rate, local = load(empty, [request(f"/bytes/{size}")], seconds / 4, 1)[0], rate_of(call, seconds / 2)
+            rows = f"{case.logged * local:>15,.0f}" if path else ""
+            yield (
+                f"{f'{case.title}: {title}':<40}{size / 1e6:>8.2f}{1000 / empty_rate:>10.2f}{1000 / rate:>10.1f}"
+                f"{rate / empty_rate:>8.3f}{1000 / local:>10.1f}{local / empty_rate:>8.3f}{rows}"
+            )
 
 
 def main():
@@ -147,20 +134,42 @@ def main():
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--logged", type=int)
     options = parser.parse_args()
-    seconds, many, logged = (1, 100, 200_000) if options.quick else (5, 1_000, 10_000_000)
+    seconds, rounds, many, logged, read = (
+        (0.3, 1, 100, 50_000, 10_000) if options.quick else (1.5, 3, 1_000, 3 * 10**6, 200_000)
+    )
     logged = options.logged or logged
-    print(f"{'':<36}{'a second':>9}{'empty':>9}{'ratio':>7}{'p50 ms':>8}{'p99 ms':>8}{'MB':>8}{'restart s':>11}")
+    sizes = [
+        Case("2 arms"),
+        Case("10,000 arms", arms=10_000),
+        Case("10 features", features=10),
+        Case("500 features", features=500),
+    ]
+    cases = [*sizes, Case(f"{many:,} experiments", experiments=many), Case(f"{logged:,} logged", logged=logged)]
     with ExitStack() as stack:
         # Beside the checkout, since the system's temporary folder may be in memory, where a sync is free.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=".")))
+        files = (str(folder / f"{number}.db") for number in itertools.count())
         empty = stack.enter_context(Server(target=serve_nothing))
-        measure("SQLite", str(folder / "new.db"), empty, seconds)
-        measure(f"SQLite, {many:,} experiments", str(folder / "many.db"), empty, seconds, experiments=many)
-        measure(f"SQLite, {logged:,} logged", str(folder / "long.db"), empty, seconds, logged=logged)
         if postgres_programs():
             postgres = stack.enter_context(Postgres())
-            measure("PostgreSQL", postgres.new_store(), empty, seconds)
-            measure(f"PostgreSQL, {many:,} experiments", postgres.new_store(), empty, seconds, experiments=many)
+            cases += [each._replace(title=f"PostgreSQL, {each.title}", postgres=True) for each in (cases[0], cases[4])]
+        print(
+            f"{'Decisions a second':<30}{'empty':>8}{'HTTP':>8}{'ratio':>7}{'p50 ms':>8}{'p99 ms':>8}{'MB':>6}"
+            f"{'restart s':>10}{'local':>8}{'ratio':>7}{f'by {BATCH}':>9}{'ratio':>7}"
+        )
+        for case in cases:
+            store = postgres.new_store() if case.postgres else next(files)
+            print(f"{case.title:<30}{decisions(case, store, empty, seconds, rounds)}", flush=True)
+        print(
+            f"\n{'Reads':<40}{'MB':>8}{'empty ms':>10}{'HTTP ms':>10}{'ratio':>8}{'local ms':>10}{'ratio':>8}"
+            f"{'rows a second':>15}"
+        )
+        for case in sizes:
+            rows = read // max(case.features // 10, 1)
+            for line in reads(
+                case._replace(title=f"{case.title}, {rows:,} rows", logged=rows), next(files), empty, seconds
+            ):
+                print(line, flush=True)
 
 
 if __name__ == "__main__":
