@@ -29,7 +29,9 @@ def test_with_no_policy_it_ranks_the_arms_and_learners_and_writes_what_is_asked(
     assert pa.Bandit.load("best.polyarm").greedy().choose({"device": "phone", "age": 30}) == "video"
 
 
-@pytest.mark.parametrize(("text", "value"), [("propensity", 0.5), ("0.25", 1), ("1/3", 0.75), ("estimate", 0.5)])
+@pytest.mark.parametrize(
+    ("text", "value"), [("propensity", 0.5), ("0.25", 1), ("2.5E-1", 1), ("1/3", 0.75), ("estimate", 0.5)]
+)
 def test_the_propensity_is_a_column_a_number_or_an_estimate(polyarm, text, value):
     assert polyarm("evaluate", "data.csv", "--propensity", text, *ALWAYS, file=WORKED).rows[1]["value"] == value
 

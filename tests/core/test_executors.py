@@ -1,5 +1,7 @@
+import importlib
 import operator
 import os
+import socket
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -56,8 +58,37 @@ def test_a_task_that_kills_every_worker_ends_in_a_message():
         next(ordered_results(client, os._exit, [(1,)]))
 
 
+def test_a_worker_without_our_modules_is_told_of():
+    with (
+        LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOCAL) as cluster,
+        pytest.raises(InputError, match=r"cannot import polyarm\.absent"),
+        scheduler(cluster.scheduler_address) as client,
+    ):
+        next(ordered_results(client, importlib.import_module, [("polyarm.absent",)]))
+
+
 def test_a_scheduler_with_no_workers_says_so_and_its_loss_ends_in_a_message(capsys):
     with LocalCluster(n_workers=0, **LOCAL) as cluster, scheduler(cluster.scheduler_address) as client:
         assert "has no workers yet" in capsys.readouterr().err
         with pytest.raises(PolyarmError, match="scheduler was lost"):
             next(ordered_results(client, operator.mul, PAIRS, tick=cluster.close))
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("", "such as tcp"),
+        ("127.0.0.1", "such as tcp"),
+        ("127.0.0.1:port", "such as tcp"),
+        ("127.0.0.1:99999", "such as tcp"),
+        ("http://127.0.0.1:{}/status", "such as tcp"),
+        ("tls://127.0.0.1:{}", "needs certificates"),
+    ],
+)
+def test_an_address_that_cannot_work_is_refused_at_once(address, message):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as ours,
+        pytest.raises(InputError, match=message),
+        scheduler(address.format(ours.getsockname()[1])),
+    ):
+        pass

@@ -70,7 +70,7 @@ def test_a_log_that_never_explored_cannot_tell(shop):
 
 def test_a_few_units_cannot_settle_anything(shop):
     log = shop().with_columns(store=pl.int_range(pl.len()) % 4)
-    assert "about 4 units" in pa.evaluate(log, pa.Always("c"), unit="store").diagnostics()["reason"][0]
+    assert "rows count as 4." in pa.evaluate(log, pa.Always("c"), unit="store").diagnostics()["reason"][0]
 
 
 def test_a_heavy_weight_is_named(shop):

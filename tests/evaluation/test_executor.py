@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
+from polars.testing import assert_frame_equal
 
 import polyarm as pa
 from polyarm.cli.main import main
@@ -89,6 +90,22 @@ def killing_one_worker(marker):
 def test_threads_give_the_local_result(run):
     with ThreadPoolExecutor(2) as threads:
         assert run(threads).equals(run(None))
+
+
+def test_parts_are_bounded_in_cells_and_candidates_and_add_up_to_the_whole(folder, monkeypatch):
+    candidates, sizes = [*map(pa.Always, "abc"), pa.Greedy(pa.Linear())], set()
+    whole = pa.evaluate(folder, candidates, context=CONTEXT, seed=0).summary()
+
+    class Watched(ThreadPoolExecutor):
+        def submit(self, function, part):
+            sizes.add((len(part.log), len(part.choosers)))
+            return super().submit(function, part)
+
+    monkeypatch.setattr(scoring, "PART_SIZE", (ROWS, 3))
+    monkeypatch.setattr(scoring, "PART_CELLS", 600)
+    with Watched(1) as thread:
+        assert_frame_equal(pa.evaluate(folder, candidates, context=CONTEXT, seed=0, executor=thread).summary(), whole)
+    assert sizes == {(300, 3), (300, 1), (200, 3), (200, 1)}
 
 
 def test_a_process_pool_gives_the_local_result_even_once_it_is_broken(run):

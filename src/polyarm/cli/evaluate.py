@@ -109,7 +109,7 @@ def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
 
 
 def _propensity(text: str | None) -> str | float | None:
-    found = re.fullmatch(r"(-?[0-9]*\.?[0-9]+(?:e-?[0-9]+)?)(?:/([1-9][0-9]*))?", text or "")
+    found = re.fullmatch(r"(-?[0-9]*\.?[0-9]+(?:[eE]-?[0-9]+)?)(?:/([1-9][0-9]*))?", text or "")
     return float(found[1]) / float(found[2] or 1) if found else text
 
 

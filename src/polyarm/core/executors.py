@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from polyarm.core.errors import InputError, PolyarmError, shown
 from polyarm.core.extras import optional
@@ -72,19 +72,24 @@ def _submit_to_pool(pool: Any, function: Callable[..., ResultT], arguments: Argu
 
 
 def _submit_to_dask(pool: Any, function: Callable[..., ResultT], arguments: Arguments) -> Future[ResultT]:
-    """The call goes as bytes. Otherwise the one scheduler would rebuild every table and bandit on its way."""
+    """The call goes as bytes. Otherwise the scheduler would need polyarm, to rebuild every table and bandit."""
     import cloudpickle
     import dask.config
 
     # Dask advises against sending data with a task, but only such a task can be repeated when its worker dies.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
-        future: Future[ResultT] = pool.submit(_call, cloudpickle.dumps((function, arguments)))
+        future: Future[ResultT] = pool.submit(pickle.loads, cloudpickle.dumps(_Call(function, arguments)))
     return future
 
 
-def _call(packed: bytes) -> Any:
-    function, arguments = pickle.loads(packed)
-    return function(*arguments)
+class _Call(NamedTuple):
+    """Is made when it is unpickled."""
+
+    function: Callable[..., Any]
+    arguments: Arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.function, self.arguments
 
 
 def _result(function: Callable[..., ResultT], arguments: Arguments, future: Future[ResultT]) -> ResultT:
@@ -108,6 +113,7 @@ def scheduler(address: str | None) -> Iterator[Any]:
         yield None
         return
     distributed = optional("distributed", "dask")
+    _check_address(distributed, address)
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -115,4 +121,26 @@ def scheduler(address: str | None) -> Iterator[Any]:
     with client:
         if not client.nthreads():
             print(f"polyarm: the scheduler at {address} has no workers yet. Waiting for one.", file=sys.stderr)
-        yield client
+        try:
+            yield client
+        except ModuleNotFoundError as error:
+            if str(error.name).partition(".")[0] != "polyarm":
+                raise
+            raise InputError(
+                f"A worker of {address} cannot import {error.name}. Install this version of polyarm on each."
+            ) from None
+
+
+def _check_address(distributed: Any, address: str) -> None:
+    """A client that fails on these never finishes closing, and holds up the program's exit."""
+    try:
+        _, port = distributed.comm.get_address_host_port(address)
+    except ValueError:
+        port = 0
+    if not 0 < port < 2**16:
+        raise InputError(f"The scheduler is {shown(address)}. Expected an address such as tcp://10.0.0.1:8786.")
+    encrypted = address.startswith(("tls:", "wss:"))
+    if encrypted and distributed.Security().get_connection_args("client")["ssl_context"] is None:
+        raise InputError(
+            f"{shown(address)} needs certificates. Name them under distributed.comm.tls in Dask's settings."
+        )

@@ -53,8 +53,8 @@ def judge(estimate: Estimate, baseline: Baseline, candidates: int, objection: st
         more = _rounded(baseline.rows * (FEWEST_UNITS / estimate.effective_groups - 1))
         return Verdict(
             CANNOT_TELL,
-            f"Its rows come from about {estimate.effective_groups:.0f} units, and a verdict needs "
-            f"{FEWEST_UNITS}. About {more:,} more rows, from new units, would reach that.",
+            f"A verdict needs {FEWEST_UNITS} units, and its rows count as "
+            f"{estimate.effective_groups:.0f}. About {more:,} more rows, from new units, would reach that.",
             more,
         )
     low, high = estimate.lift.interval(miss)

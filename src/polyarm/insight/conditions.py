@@ -35,9 +35,9 @@ def find_condition(views: list[View], wins: Mask) -> Term | None:
     if wins.all():
         return Term("everywhere", wins)
     found = _best_condition(views, wins)
-    return (
-        found if found and not found.rows.all() and np.corrcoef(found.rows, wins)[0, 1] >= _LEAST_CORRELATION else None
-    )
+    if found is None or found.rows.all():
+        return None
+    return found if np.corrcoef(found.rows, wins)[0, 1] >= _LEAST_CORRELATION else None
 
 
 def _best_condition(views: list[View], wins: Mask) -> Term | None:

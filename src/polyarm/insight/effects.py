@@ -81,9 +81,8 @@ def _profile(before: Ints, after: Ints, size: int, changes: Floats) -> tuple[Flo
     left, whole = np.square(changes - moves @ profile).sum(axis=0), np.square(changes).sum(axis=0)
     profile[~moves.any(axis=0)] = np.nan
     # More levels would fit anything a little better, which the degrees of freedom allow for.
-    return profile.astype(float), (whole - left * len(moves) / max(len(moves) - rank, 1)) / np.where(
-        whole > 0, whole, 1
-    )
+    left *= len(moves) / max(len(moves) - int(rank), 1)
+    return profile.astype(float), (whole - left) / np.where(whole > 0, whole, 1)
 
 
 def _phrase(profile: Floats, names: list[str], ordered: bool) -> str:
