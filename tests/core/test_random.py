@@ -5,7 +5,8 @@ from scipy import special, stats
 import polyarm as pa
 from polyarm.core.memory import Memory
 from polyarm.core.odds import Odds
-from polyarm.core.random import gamma_constants, propose_gamma, seed_word
+from polyarm.core.random import Stocked, seed_word
+from polyarm.core.variates import gamma_constants, propose_gamma, to_normals
 
 
 class Sampler(pa.State):
@@ -49,6 +50,38 @@ def draws(kind, first=1.0, second=1.0, size=400_000):
 )
 def test_each_sampler_follows_its_law(kind, parameters, law):
     assert stats.kstest(draws(kind, *parameters), law.cdf).pvalue > 0.001
+
+
+class MixedSampler(pa.State):
+    def __init__(self, rng):
+        self.rng = rng
+
+    def fill(self, normals, uniforms):
+        for row in range(normals.shape[0]):
+            normals[row, 0], uniforms[row, 0] = self.rng.normal(), self.rng.uniform()
+            self.rng.normals(normals[row, 1:])
+            self.rng.uniforms(uniforms[row, 1:])
+
+
+@pytest.mark.parametrize("kind", [pa.Random, Stocked])
+@pytest.mark.parametrize("size", [1, 2, 21, 40])
+def test_draws_made_together_or_ahead_follow_their_law_and_are_independent(kind, size):
+    normals, uniforms = np.zeros((2, 100_000, size))
+    Memory(MixedSampler(kind())).method("fill", np.zeros((2, 2)), np.zeros((2, 2)))(normals, uniforms)
+    assert stats.kstest(normals.ravel(), stats.norm.cdf).pvalue > 0.001
+    assert stats.kstest(uniforms.ravel(), stats.uniform.cdf).pvalue > 0.001
+    assert np.unique(uniforms).size == uniforms.size
+    for rows in np.hstack([normals, uniforms]), np.hstack([normals**2, uniforms]):
+        with_next = np.hstack([rows[:-1], rows[1:]])
+        assert np.abs(np.corrcoef(with_next.T) - np.eye(4 * size)).max() < 5 / np.sqrt(len(rows))
+
+
+def test_normal_draws_have_six_digits_of_the_exact_transform():
+    for bits in [0, -1, *np.random.default_rng(0).integers(-(2**63), 2**63, 2000).tolist()]:
+        radius = np.sqrt(-2 * np.log(((bits % 2**64 >> 24) + 0.5) / 2**40))
+        angle = 2 * np.pi * (bits % 2**24 + 0.5) / 2**24
+        found = to_normals(np.int64(bits))
+        assert found == pytest.approx((radius * np.sin(angle), radius * np.cos(angle)), abs=1e-5)
 
 
 class OddsSampler(pa.State):

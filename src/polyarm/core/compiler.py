@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
@@ -34,11 +35,19 @@ class CompileError(PolyarmError):
 
 def entry(layout: Layout, name: str, examples: tuple[object, ...], long: bool) -> Callable[..., Any]:
     """The method as a function of the state's address and its arguments. It checks no types."""
-    key = layout, name, tuple(map(numba.typeof, examples)), long
+    key = layout, name, tuple(map(_form, examples)), long
     if key not in _COMPILED:
         with global_compiler_lock:  # Or two threads would each compile it.
-            _COMPILED[key] = _COMPILED.get(key) or _compile(*key)
+            _COMPILED[key] = _COMPILED.get(key) or _compile(layout, name, tuple(map(numba.typeof, examples)), long)
     return next(iter(_COMPILED[key].overloads.values())).entry_point  # type: ignore[no-any-return]
+
+
+def _form(example: object) -> object:
+    """All that decides its Numba type, which is slow to ask for."""
+    if isinstance(example, np.ndarray):
+        flags = example.flags
+        return example.dtype, example.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
+    return type(example)
 
 
 def _compile(layout: Layout, name: str, arguments: tuple[Any, ...], long: bool) -> Any:

@@ -17,6 +17,10 @@ class Number:
     dtype: str
     size = WORD
 
+    @cached_property
+    def format(self) -> str:
+        return np.dtype(self.dtype).char
+
 
 @dataclass(frozen=True, eq=False)
 class Array:
@@ -33,6 +37,10 @@ class Array:
     def size(self) -> int:
         return WORD * (1 + self.dimensions)
 
+    @cached_property
+    def format(self) -> str:
+        return f"{1 + self.dimensions}q"
+
 
 @dataclass(frozen=True, eq=False)
 class Repeated:
@@ -40,6 +48,7 @@ class Repeated:
 
     element: "Layout"
     size = 2 * WORD
+    format = "2q"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,25 +100,31 @@ def layout_of(state: State) -> Layout:
 
 
 # Equal kinds are one object, so that they are quick to compare, and work out their places once.
-_layout, _array, _repeated = cache(Layout), cache(Array), cache(Repeated)
-_BOOL, _WORD, _INT, _FLOAT = map(Number, ("bool", "uint64", "int64", "float64"))
+_layout, _repeated = cache(Layout), cache(Repeated)
+_NUMBERS: dict[Number, Any] = {
+    Number("float64"): float | np.floating,
+    Number("bool"): bool | np.bool_,
+    Number("uint64"): np.unsignedinteger,
+    Number("int64"): int | np.integer,
+}
 _OPAQUE = Opaque()
 
 
-def _kind_of(value: object) -> Kind:
-    match value:
-        case np.ndarray() if value.dtype.kind in "biuf" and value.ndim:
-            return _array(value.dtype.str, value.ndim, not value.flags.writeable and value.flags.c_contiguous)
-        case float() | np.floating():
-            return _FLOAT
-        case bool() | np.bool_():
-            return _BOOL
-        case np.unsignedinteger():
-            return _WORD
-        case int() | np.integer():
-            return _INT
-        case State():
-            return layout_of(value)
-        case Copies():
-            return _repeated(layout_of(value.first))
-    return _OPAQUE
+def _kind_of(value: Any) -> Kind:
+    if number := _number(type(value)):
+        return number
+    if isinstance(value, np.ndarray):
+        return _array(value.dtype, value.ndim, not value.flags.writeable and value.flags.c_contiguous)
+    if isinstance(value, State):
+        return layout_of(value)
+    return _repeated(layout_of(value.first)) if isinstance(value, Copies) else _OPAQUE
+
+
+@cache
+def _number(cls: type) -> Number | None:
+    return next((kind for kind, classes in _NUMBERS.items() if issubclass(cls, classes)), None)
+
+
+@cache
+def _array(dtype: np.dtype[Any], dimensions: int, shared: bool) -> Array | Opaque:
+    return Array(dtype.str, dimensions, shared) if dtype.kind in "biuf" and dimensions else _OPAQUE

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import struct
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, cast
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from polyarm.core import compiler
 from polyarm.core.errors import InputError
-from polyarm.core.layout import WORD, Array, Layout, Number, Opaque, Repeated, layout_of
+from polyarm.core.layout import Array, Layout, Number, Opaque, Repeated, layout_of
 from polyarm.core.state import Copies, State, StateT
 
 MOST_BYTES = 8 * 2**30
@@ -28,9 +29,14 @@ class Memory(Generic[StateT]):
             raise _too_large(f"{size / 2**30:,.0f} GiB")
         # Whole cache lines, so that two threads' states never share one.
         block = np.zeros(size + _CACHE_LINE, np.uint8)
-        self.bytes = block[-block.ctypes.data % _CACHE_LINE :][:size]
+        start = block.ctypes.data
+        self.bytes, self._address = block[-start % _CACHE_LINE :][:size], _aligned(start)
         _write(state, self.layout, self.bytes, 0, _aligned(self.layout.size))
-        self.state = cast(StateT, _view(state, self.layout, self.bytes, 0))
+        self._original = state
+
+    @functools.cached_property
+    def state(self) -> StateT:
+        return cast(StateT, _view(vars(self).pop("_original"), self.layout, self.bytes, 0))
 
     def method(self, name: str, *examples: object, long: bool = False) -> Callable[..., Any]:
         """The state's method, compiled for arguments of exactly the examples' types, which it trusts.
@@ -40,8 +46,8 @@ class Memory(Generic[StateT]):
         if not self.compiled:
             method: Callable[..., Any] = getattr(self.state, name)
             return np.errstate(all="ignore")(method)
-        call = functools.partial(compiler.entry(self.layout, name, examples, long), self.bytes.ctypes.data)
-        call.keeps_alive = self.state  # type: ignore[attr-defined]
+        call = functools.partial(compiler.entry(self.layout, name, examples, long), self._address)
+        call.keeps_alive = self  # type: ignore[attr-defined]
         return call
 
 
@@ -114,45 +120,44 @@ def _data_size(state: State, layout: Layout) -> int:
     return size
 
 
-def _write(state: State, layout: Layout, block: NDArray[np.uint8], at: int, free: int) -> int:
+def _write(state: State, layout: Layout, block: Any, at: int, free: int) -> int:
     """Put the state's fields at `at` and its arrays from `free` on. Returns the first byte still free."""
-    words = block.view(np.int64)
-    for name, (offset, kind) in layout.places.items():
-        value, here = getattr(state, name), at + offset
+    for (offset, kind), value in zip(layout.places.values(), vars(state).values(), strict=True):
+        here = at + offset
         if isinstance(kind, Number):
-            np.ndarray((), kind.dtype, block, here)[()] = value
+            struct.pack_into(kind.format, block, here, value)
+        elif isinstance(kind, Array):
+            struct.pack_into(kind.format, block, here, value.ctypes.data if kind.shared else free - here, *value.shape)
+            if value.size and not kind.shared:
+                np.ndarray(value.shape, value.dtype, block, free)[...] = value
+                free += _aligned(value.nbytes)
         elif isinstance(kind, Layout):
             free = _write(value, kind, block, here, free)
         elif isinstance(kind, Repeated):
             header = _aligned(kind.element.size)
             stride = _write(value.first, kind.element, block, free, free + header) - free
-            words[here // WORD :][:2] = free - here, stride
-            block[free:][: value.count * stride].reshape(value.count, stride)[1:] = block[free:][:stride]
-            free += value.count * stride
-        elif isinstance(kind, Array) and not kind.shared:
-            words[here // WORD :][: 1 + value.ndim] = free - here, *value.shape
-            np.ndarray(value.shape, kind.dtype, block, free)[...] = value
-            free += _aligned(value.nbytes)
-        elif isinstance(kind, Array):
-            words[here // WORD :][: 1 + value.ndim] = value.ctypes.data, *value.shape
+            struct.pack_into(kind.format, block, here, free - here, stride)
+            copies = np.ndarray((value.count, stride), np.uint8, block, free)
+            copies[1:] = copies[0]
+            free += copies.size
     return free
 
 
-def _view(state: State, layout: Layout, block: NDArray[np.uint8], at: int) -> State:
+def _view(state: State, layout: Layout, block: Any, at: int) -> State:
     view = object.__new__(_view_class(layout))
-    words = block.view(np.int64)
-    for name, (offset, kind) in layout.places.items():
-        value, here = getattr(state, name), at + offset
+    attributes = vars(view)
+    for (name, (offset, kind)), value in zip(layout.places.items(), vars(state).values(), strict=True):
+        here = at + offset
         if isinstance(kind, Number):
             value = np.ndarray((), kind.dtype, block, here)
+        elif isinstance(kind, Array) and not kind.shared:
+            value = np.ndarray(value.shape, value.dtype, block, here + struct.unpack_from(kind.format, block, here)[0])
         elif isinstance(kind, Layout):
             value = _view(value, kind, block, here)
         elif isinstance(kind, Repeated):
-            distance, stride = words[here // WORD :][:2].tolist()
+            distance, stride = struct.unpack_from(kind.format, block, here)
             value = _CopiesView(value, kind.element, block[here + distance :], stride)
-        elif isinstance(kind, Array) and not kind.shared:
-            value = np.ndarray(value.shape, kind.dtype, block, here + words[here // WORD])
-        vars(view)[name] = value
+        attributes[name] = value
     return view
 
 

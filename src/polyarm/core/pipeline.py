@@ -9,10 +9,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, typed_passes
 from numba.core.registry import cpu_target
 
-from polyarm.core.options import options_for
+from polyarm.core.indexing import UnsignedIndexes
+from polyarm.core.options import built_in, options_for
 
 # Loops over a handful of arms or features are the common case. One masked vector loop suits them better
 # than LLVM's usual unrolled loop with a scalar tail.
@@ -29,6 +30,7 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
             _hint_loops(function)
             if function.blocks and "alwaysinline" not in function.attributes:
                 function.attributes.add("noinline")
+                function.attributes.add("cold")
         super().add_ir_module(module)
 
 
@@ -50,7 +52,16 @@ class _Program(_Library):
         super()._optimize_final_module()
 
 
-class ProgramCompiler(compiler.Compiler):  # type: ignore[misc]
+class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        if built_in(self.state.func_id.func):
+            passes.add_pass_after(UnsignedIndexes, typed_passes.NopythonRewrites)
+        passes.finalize()
+        return [passes]
+
+
+class ProgramCompiler(_Compiler):
     """The pipeline for a function that Python calls."""
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
@@ -66,26 +77,14 @@ def piece(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     cpu_target.options.parse_as_flags(flags, options_for(function) | {"nopython": True, "no_cpython_wrapper": True})
     flags.no_compile = True
     library = _Piece(context.codegen(), function.__qualname__)
-    return compiler.compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
+    return _Compiler(cpu_target.typing_context, context, library, arguments, None, flags, {}).compile_extra(function)
 
 
 def _hint_loops(function: ir.Function) -> None:
-    """LLVM reads a loop's hints from the branches that lead back to its start."""
-    module, seen, path, loops = function.module, set(), [], {}
-
-    def visit(block: ir.Block) -> None:
-        seen.add(block)
-        path.append(block)
-        for target in block.terminator.operands:
-            if target in path:
-                if target not in loops:
-                    hints = [module.add_metadata(hint) for hint in _LOOP_HINTS]
-                    loops[target] = loop = ir.MDValue(module, [], name=str(len(module.metadata)))
-                    loop.operands = (loop, *hints)
-                block.terminator.set_metadata("llvm.loop", loops[target])
-            elif isinstance(target, ir.Block) and target not in seen:
-                visit(target)
-        path.pop()
-
-    if function.blocks:
-        visit(function.blocks[0])
+    """LLVM reads a loop's hints from the branch that leads back to its start. Any may become that one."""
+    module = function.module
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, *map(module.add_metadata, _LOOP_HINTS))
+    for block in function.blocks:
+        if isinstance(block.terminator, ir.ConditionalBranch):
+            block.terminator.set_metadata("llvm.loop", loop)

@@ -1,6 +1,6 @@
 """What a policy is told before it starts."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ MOST_CONTEXTS = 2**20
 class Problem:
     """The arms' names, the length of a context, and for `PerContext` how many contexts to make room for."""
 
-    names: tuple[Hashable, ...]
+    names: Sequence[Hashable]
     features: int = 0
     contexts: int = 1
     # The arms that a policy's parameters refer to, where some have since been added or removed.

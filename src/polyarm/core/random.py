@@ -1,7 +1,7 @@
 """Random numbers for compiled code.
 
 The generator is SplitMix64 (Steele, Lea and Flood, 2014): one word of state, so a stream costs nothing to
-start, save or restore.
+start, save or restore. Its n-th word needs none of those before it, so many can be made at once.
 """
 
 import math
@@ -11,26 +11,14 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
+from polyarm.core.maths import log
 from polyarm.core.options import outlined
 from polyarm.core.state import State
+from polyarm.core.variates import gamma_constants, propose_gamma, to_normals, to_uniform
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_LAYERS = 1024
-# Where the tail starts, and each layer's area, for 1,024 layers under exp(-x²/2).
-_TAIL = 4.038849846109505
-_AREA = _TAIL * math.exp(-0.5 * _TAIL**2) + math.sqrt(math.pi / 2) * math.erfc(_TAIL / math.sqrt(2))
-
-
-def _ziggurat() -> Floats:
-    """The right edges of layers of equal area, from the base up."""
-    edges = [_AREA / math.exp(-0.5 * _TAIL**2), _TAIL]
-    while len(edges) < _LAYERS:
-        edges.append(math.sqrt(-2 * math.log(_AREA / edges[-1] + math.exp(-0.5 * edges[-1] ** 2))))
-    return np.array([*edges, 0.0])
-
-
-_EDGES = _ziggurat()
+_STOCK = 64
 
 
 def seed_word(seed: int | None) -> np.uint64:
@@ -46,23 +34,6 @@ def scramble(word: np.uint64) -> np.uint64:
     word = (word ^ (word >> np.uint64(30))) * _FIRST
     word = (word ^ (word >> np.uint64(27))) * _SECOND
     return word ^ (word >> np.uint64(31))
-
-
-def gamma_constants(shape: float) -> tuple[float, float]:
-    """What a gamma draw needs, for a shape of 1 or more. Keep them while the shape stays the same."""
-    d = shape - 1.0 / 3.0
-    return d, 1.0 / math.sqrt(9.0 * d)
-
-
-def propose_gamma(d: float, c: float, x: float, u: float) -> tuple[float, bool]:
-    """A candidate, as a multiple of d, and whether it is sure to be accepted.
-
-    The chance to refuse it is at most 2q / (2 + q), where q = x⁴ (root + 4) / (540 d root). That is so close to
-    the exact test that few but the refused ones need its logarithm.
-    """
-    root = 1.0 + c * x
-    excess = (x * x) * (x * x) * (root + 4.0)
-    return root * root * root, (root > 0.0) & (u * (1080.0 * d * root + excess) > 2.0 * excess)
 
 
 def reserved(start: np.uint64, index: int) -> np.int64:
@@ -84,37 +55,45 @@ class Random(State):
 
     def uniform(self) -> float:
         """A number from 0 up to, but not including, 1."""
-        return float((self.bits() >> 11) & (2**53 - 1)) * 2.0**-53
+        return to_uniform(self.bits())
 
     def below(self, count: int) -> int:
         """One of 0 to count - 1."""
         return int(self.uniform() * count)
 
     def normal(self) -> float:
-        """A standard normal draw, by the ziggurat (Marsaglia and Tsang, 2000)."""
-        bits = self.bits()
-        layer = bits & (_LAYERS - 1)
-        x = float(bits >> 11) * 2.0**-52 * _EDGES[layer]
-        return x if abs(x) < _EDGES[layer + 1] else self._normal_at_edge(x, layer)
+        return to_normals(self.bits())[0]
+
+    def reserve(self, count: int) -> np.uint64:
+        """Set aside so many words, which `reserved` gives in any order, and so many at once."""
+        start = self.word
+        self.word += np.uint64(count) * _STEP
+        return start
+
+    def uniforms(self, out: Floats) -> None:
+        self._make_uniforms(out)
 
     @outlined
-    def _normal_at_edge(self, x: float, layer: np.int64) -> float:
-        while abs(x) >= _EDGES[layer + 1]:
-            if layer == 0:
-                beyond = -math.log(1.0 - self.uniform()) / _TAIL
-                if beyond * beyond < -2.0 * math.log(1.0 - self.uniform()):
-                    return math.copysign(_TAIL + beyond, x)
-                continue
-            low, high = math.exp(-0.5 * _EDGES[layer] ** 2), math.exp(-0.5 * _EDGES[layer + 1] ** 2)
-            if low + self.uniform() * (high - low) < math.exp(-0.5 * x * x):
-                break
-            layer = self.bits() & (_LAYERS - 1)
-            x = (2.0 * self.uniform() - 1.0) * _EDGES[layer]
-        return x
+    def _make_uniforms(self, out: Floats) -> None:
+        start = self.reserve(out.size)
+        for i in range(out.size):
+            out[i] = to_uniform(reserved(start, i))
+
+    def normals(self, out: Floats) -> None:
+        self._make_normals(out)
+
+    @outlined
+    def _make_normals(self, out: Floats) -> None:
+        pairs = out.size >> 1
+        start = self.reserve(pairs)
+        for i in range(pairs):
+            out[i], out[pairs + i] = to_normals(reserved(start, i))
+        if out.size & 1:
+            out[2 * pairs] = to_normals(self.bits())[0]
 
     @outlined
     def gamma(self, shape: float) -> float:
-        """A Gamma(shape, 1) draw for a shape of 1 or more (Marsaglia and Tsang, 2000)."""
+        """A Gamma(shape, 1) draw for a shape of 1 or more."""
         d, c = gamma_constants(shape)
         return self.settle_gamma(d, c, self.normal(), self.uniform())
 
@@ -123,16 +102,10 @@ class Random(State):
         """The gamma draw that starts from this normal and this uniform one."""
         for _ in range(1000):  # Each try succeeds 19 times in 20. The bound keeps a NaN from looping for ever.
             v, sure = propose_gamma(d, c, x, u)
-            if sure or (v > 0.0 and u > 1.0 - math.exp(0.5 * x * x + d * (1.0 - v + math.log(v)))):
+            if sure or (v > 0.0 and log(1.0 - u) < 0.5 * x * x + d * (1.0 - v + log(v))):
                 break
             x, u = self.normal(), self.uniform()
         return d * v
-
-    def reserve(self, count: int) -> np.uint64:
-        """Set aside so many words, which `reserved` gives in any order, and so many at once."""
-        start = self.word
-        self.word += np.uint64(count) * _STEP
-        return start
 
     @outlined
     def log_odds(self, alpha: float, beta: float) -> float:
@@ -144,3 +117,40 @@ class Random(State):
 
     def beta(self, alpha: float, beta: float) -> float:
         return float(1.0 / (1.0 + np.exp(-self.log_odds(alpha, beta))))
+
+
+class Stocked(Random):
+    """Makes its draws ahead, many at once. Its word alone does not say where it stands, so it cannot be saved."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._uniforms, self._uniforms_left = np.zeros(_STOCK), 0
+        self._normals, self._normals_left = np.zeros(_STOCK), 0
+
+    def uniform(self) -> float:
+        left = self._uniforms_left - 1
+        if left < 0:
+            self._make_uniforms(self._uniforms)
+            left = _STOCK - 1
+        self._uniforms_left = left
+        return float(self._uniforms[left])
+
+    def normal(self) -> float:
+        left = self._normals_left - 1
+        if left < 0:
+            self._make_normals(self._normals)
+            left = _STOCK - 1
+        self._normals_left = left
+        return float(self._normals[left])
+
+    def normals(self, out: Floats) -> None:
+        if out.size > _STOCK // 2:
+            self._make_normals(out)
+            return
+        left = self._normals_left - out.size
+        if left < 0:
+            self._make_normals(self._normals)
+            left = _STOCK - out.size
+        self._normals_left = left
+        for i in range(out.size):
+            out[i] = self._normals[left + i]

@@ -6,7 +6,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.maths import exp, greater, lesser
-from polyarm.core.options import reordered
+from polyarm.core.options import outlined, reordered
 from polyarm.core.random import Random
 
 _POSITION = 2**20 - 1
@@ -53,17 +53,27 @@ def largest(values: Floats, size: int) -> float:
 
 def pick_largest(values: Floats, size: int, rng: Random) -> int:
     """The position of the largest of the first `size` values, with ties broken at random."""
+    first = last = -math.inf
+    for i in range(size):
+        first, last = race(first, last, values[i], i)
+    return winner(first, last) if winner(first, last) >= 0 else _break_tie(values, size, rng)
+
+
+@outlined
+def _break_tie(values: Floats, size: int, rng: Random) -> int:
     top = largest(values, size)
-    found = 0
-    for i in range(size):  # One sum holds both the count of ties and, if there is just one, its position.
-        found += (1 << 42) + i if values[i] == top else 0
-    ties, position = found >> 42, found & ((1 << 42) - 1)
-    if ties > 1:
-        skip = rng.below(ties)
-        for position in range(size):
-            skip -= values[position] == top
-            if skip < 0:
-                break
+    for _ in range(size >> 6):  # Where ties are many, guessing finds one long before counting them would.
+        position = rng.below(size)
+        if values[position] == top:
+            return position
+    ties = 0
+    for i in range(size):
+        ties += values[i] == top
+    skip = rng.below(ties)
+    for position in range(size):
+        skip -= values[position] == top
+        if skip < 0:
+            break
     return position
 
 

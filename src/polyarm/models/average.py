@@ -50,13 +50,14 @@ class Averages(Beliefs):
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         n, estimate = self.counts[arm] + 1.0, self.estimates[arm]
-        step_size = 1.0 / n if self.plain else self.step_size.at(n)
+        share = 1.0 / n
+        step_size = share if self.plain else self.step_size.at(n)
         if estimate == math.inf or step_size == 1.0:
             self.estimates[arm] = reward + self.shifts[arm]
         else:
             self.estimates[arm] = estimate + step_size * (reward + self.shifts[arm] - estimate)
         self.counts[arm] = n
-        self.widths[arm] = math.sqrt(1.0 / n)
+        self.widths[arm] = share * math.sqrt(n)  # The root need not wait for the division.
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         if self.plain:

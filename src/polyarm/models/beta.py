@@ -96,12 +96,16 @@ class BetaBeliefs(Beliefs):
         if self._spiked or arms.size < self.alphas.size:
             self.draw_each(arms, out, rng)
             return
-        first, last = (0, arms.size) if self._changed == _MANY else (self._changed, self._changed + 1)
-        for arm in range(max(first, 0), last):
-            alpha, beta = self.shapes(arm)
-            self._odds.shape(arm, alpha, beta)
+        if self._changed >= 0:
+            self._reshape(self._changed)
+        for arm in range(arms.size if self._changed == _MANY else 0):
+            self._reshape(arm)
         self._changed = _NONE
         self._odds.draw(out, rng)
+
+    def _reshape(self, arm: int) -> None:
+        alpha, beta = self.shapes(arm)
+        self._odds.shape(arm, alpha, beta)
 
     # On the scale of log odds the density is smooth and has one peak, whatever the shapes.
 

@@ -89,9 +89,8 @@ class NormalBeliefs(Beliefs):
         if arms.size < self.prior_means.size:
             self.draw_each(arms, out, rng)
             return
+        rng.normals(out[: arms.size])
         for arm in range(arms.size):
-            out[arm] = rng.normal()
-        for arm in range(arms.size):  # Apart from the generator, this loop is vectorised.
             centre, deviation = self.bell(arm)
             out[arm] = centre + deviation * out[arm]
 

@@ -35,7 +35,7 @@ class GreedyLearner(Scorer):
 
     def __init__(self, model: Model, problem: Problem) -> None:
         super().__init__(model, problem)
-        self._leader = self._updated = -1
+        self._leader = -1
         self._runner_up = 0.0
 
     def score(self, arm: int) -> float:
@@ -45,7 +45,6 @@ class GreedyLearner(Scorer):
         return self.best(x, arms, rng)
 
     def best(self, x: Floats, arms: Ints, rng: Random) -> int:
-        self._check_leader()
         return self._leader if self._leader >= 0 and arms.size == self._work.size else self._search(x, arms, rng)
 
     @outlined
@@ -59,14 +58,9 @@ class GreedyLearner(Scorer):
             self._leader = position if top > self._runner_up else -1
         return int(arms[position])
 
-    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
-        self._check_leader()
-        self._updated = arm
-
-    def _check_leader(self) -> None:
-        if self._leader >= 0 and self._updated >= 0:
-            ceiling = -math.inf if self._updated == self._leader else math.inf  # A branch here is hard to predict.
-            self._runner_up = greater(self._runner_up, lesser(self.score(self._updated), ceiling))
+    def _revised(self, arm: int) -> None:
+        if self._leader >= 0:
+            ceiling = -math.inf if arm == self._leader else math.inf  # A branch here is hard to predict.
+            self._runner_up = greater(self._runner_up, lesser(self.score(arm), ceiling))
             if self.score(self._leader) <= self._runner_up:
                 self._leader = -1
-        self._updated = -1

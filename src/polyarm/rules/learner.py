@@ -14,8 +14,6 @@ from polyarm.models.measured import Measured
 from polyarm.models.model import Beliefs, Model
 from polyarm.models.shared import SharedBeliefs
 
-_PROBES = 16
-
 
 class Learner(State):
     """What the simulator and `Bandit` drive.
@@ -88,12 +86,17 @@ class Chooser(Learner):
         self.learn(x, arm, reward, propensity)
         self.model.update(x, arm, reward)
         self.steps += 1
+        self._revised(arm)
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         """Override this to keep something of the rule's own. The model has not yet seen the reward."""
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.model.correct(arm, shift, efficiency)
+        self._revised(arm)
+
+    def _revised(self, arm: int) -> None:
+        """The model has just revised this arm."""
 
     def values(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.model.consider(x, arms)
@@ -134,8 +137,8 @@ class Scorer(Chooser):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         self.model.consider(x, arms)
         self.prepare()
-        if self.steps + _PROBES < arms.size:  # Many arms may still be untried, and any of those will do.
-            for _ in range(_PROBES):
+        if self.steps < arms.size:  # Many arms may still be untried, and any of those will do.
+            for _ in range(arms.size >> 6):
                 arm = arms[rng.below(arms.size)]
                 if self.score(arm) == math.inf:
                     return int(arm)

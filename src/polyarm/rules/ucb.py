@@ -1,6 +1,7 @@
 """Upper confidence bounds."""
 
 from polyarm.core.maths import RootLog
+from polyarm.core.options import fused
 from polyarm.core.problem import Problem
 from polyarm.models.average import Average
 from polyarm.models.model import Model
@@ -42,6 +43,7 @@ class UCBLearner(Scorer):
         bonus = self.c if self.contextual else self.c * self._root_log.at(self.steps + 1)  # c · sqrt(ln t)
         self._bonus = bonus + 1e-300  # Never quite 0, so that an untried arm's infinite width still counts.
 
+    @fused
     def score(self, arm: int) -> float:
         return self.model.mean(arm) + self._bonus * self.model.width(arm)  # The width is 1 / sqrt(N).
 

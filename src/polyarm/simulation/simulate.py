@@ -10,7 +10,7 @@ from polyarm.environments.environment import Environment
 from polyarm.environments.registry import as_environment
 from polyarm.policies.registry import as_policy
 from polyarm.rules.rule import Policy
-from polyarm.simulation.job import Plan
+from polyarm.simulation.plan import Plan
 from polyarm.simulation.progress import progress_bar
 from polyarm.simulation.result import Result
 from polyarm.simulation.spread import all_cores, run_on_executor, run_on_threads

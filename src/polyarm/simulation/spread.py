@@ -1,10 +1,8 @@
 """Spreads a simulation's blocks over threads or an executor, and adds up what comes back."""
 
-import contextlib
-import itertools
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
@@ -12,7 +10,26 @@ import numpy as np
 
 from polyarm.core.executors import ordered_results
 from polyarm.rules.rule import Policy
-from polyarm.simulation.job import Outcome, Plan, Worker, run_block
+from polyarm.simulation.job import Job, Outcome, run_block
+from polyarm.simulation.plan import Plan
+
+
+class _Sum:
+    """One policy's outcome. Its blocks are added in their own order, whatever order they end in."""
+
+    def __init__(self) -> None:
+        self._totals: list[Any] = []
+        self._curve: Any = 0.0
+        self._early: dict[int, Outcome] = {}
+
+    def add(self, number: int, outcome: Outcome) -> None:
+        self._early[number] = outcome
+        while due := self._early.pop(len(self._totals), None):
+            self._totals.append(due.totals)
+            self._curve += due.curve
+
+    def outcome(self) -> Outcome:
+        return Outcome(np.concatenate(self._totals), self._curve)
 
 
 def all_cores() -> int:
@@ -22,48 +39,61 @@ def all_cores() -> int:
 def run_on_threads(
     policies: Sequence[Policy], plan: Plan, threads: int, show: Callable[[float], None]
 ) -> list[Outcome]:
-    blocks = [plan.blocks(policy) for policy in policies]
-    stopping, lock, mine, runs_done = threading.Event(), threading.Lock(), threading.local(), 0.0
+    """The calling thread is one of them, so a small simulation starts no other."""
+    sums = [_Sum() for _ in policies]
+    for policy in policies[1:]:  # So that a refusal comes at once. A job's memory is held only while it runs.
+        Job(policy, plan)
+    jobs = zip((Job(policy, plan) for policy in policies), sums, strict=True)
+    tasks = ((job, number, total) for job, total in jobs for number in range(len(job.blocks)))
+    lock, stopping, runs_done = threading.Lock(), False, 0.0
 
     def report(runs: float) -> None:
         nonlocal runs_done
-        if stopping.is_set():
+        if stopping:
             raise CancelledError
         with lock:
             runs_done += runs
+            show(runs_done / (len(policies) * plan.runs))
 
-    def run(policy: Policy, block: range) -> Outcome:
-        worker = getattr(mine, "worker", None)
-        if worker is None or worker.policy is not policy or not worker.reusable:
-            worker = mine.worker = Worker(policy, plan)
-        return worker.run(block, report)
+    def take() -> tuple[Job, int, _Sum] | None:
+        with lock:
+            return next(tasks, None)
 
-    tasks = ((policy, block) for policy, each in zip(policies, blocks, strict=True) for block in each)
-    with ThreadPoolExecutor(threads, "polyarm") as pool, contextlib.ExitStack() as on_exit:
-        on_exit.callback(stopping.set)
-        total = len(policies) * plan.runs
-        outcomes = ordered_results(pool, run, tasks, lambda: show(runs_done / total), ahead=4 * threads)
-        return [_added(itertools.islice(outcomes, len(each))) for each in blocks]
+    def work() -> None:
+        nonlocal stopping
+        try:
+            for job, number, total in iter(take, None):
+                outcome = job.run(job.blocks[number], report)
+                with lock:
+                    total.add(number, outcome)
+        except CancelledError:
+            pass  # Another thread has the reason.
+        except BaseException:
+            stopping = True
+            raise
+
+    with ThreadPoolExecutor(threads, "polyarm") as pool:
+        try:
+            others = [pool.submit(work) for _ in range(min(threads, len(policies) * len(plan.blocks)) - 1)]
+            work()
+            for other in others:
+                other.result()
+        finally:
+            stopping = True
+    return [total.outcome() for total in sums]
 
 
 def run_on_executor(
     policies: Sequence[Policy], plan: Plan, executor: Any, show: Callable[[float], None]
 ) -> list[Outcome]:
-    blocks = [plan.blocks(policy) for policy in policies]
-    tasks = [(policy, plan, block) for policy, each in zip(policies, blocks, strict=True) for block in each]
-
-    def outcomes() -> Iterable[Outcome]:
-        for done, outcome in enumerate(ordered_results(executor, run_block, tasks), 1):
-            show(done / len(tasks))
-            yield outcome
-
-    results = outcomes()
-    return [_added(itertools.islice(results, len(each))) for each in blocks]
-
-
-def _added(outcomes: Iterable[Outcome]) -> Outcome:
-    totals, curve = [], np.zeros(())
-    for outcome in outcomes:
-        totals.append(outcome.totals)
-        curve = curve + outcome.curve
-    return Outcome(np.concatenate(totals), curve)
+    sums = [_Sum() for _ in policies]
+    tasks = [
+        (total, number, (policy, plan, block))
+        for policy, total in zip(policies, sums, strict=True)
+        for number, block in enumerate(Job(policy, plan).blocks)
+    ]
+    outcomes = ordered_results(executor, run_block, (arguments for _, _, arguments in tasks))
+    for done, ((total, number, _), outcome) in enumerate(zip(tasks, outcomes, strict=True), 1):
+        total.add(number, outcome)
+        show(done / len(tasks))
+    return [total.outcome() for total in sums]

@@ -1,0 +1,51 @@
+"""What all the policies in a simulation share."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.memory import within_memory
+from polyarm.environments.environment import Environment, World
+
+MOST_BINS = 10_000
+# In steps times arms times features: work that is not worth a second thread, and the work of one block.
+_SMALL_WORK, _BLOCK_WORK = 50_000, 4_000_000
+_MOST_BLOCKS = 256
+
+
+@dataclass(frozen=True)
+class Plan:
+    environment: Environment
+    steps: int
+    runs: int
+    scored: int
+    delay: int
+    seed: np.uint64
+
+    @functools.cached_property
+    def bin_sizes(self) -> tuple[int, int]:
+        """For the curves, and for a coarser copy of them that a noisy plot can use."""
+        return math.ceil(self.steps / MOST_BINS), max(math.ceil(self.steps / 50), 40)
+
+    def bins(self, coarse: bool) -> int:
+        return math.ceil(self.steps / self.bin_sizes[coarse])
+
+    @functools.cached_property
+    def world(self) -> World:
+        with within_memory():
+            return self.environment.started()
+
+    @functools.cached_property
+    def blocks(self) -> list[range]:
+        """The cut depends on the plan alone, so that sums are taken in one order on any number of threads."""
+        work = self.runs * self.steps * self.world.means.size * (1 + self.world.x.size)
+        pairs = min(max(work // _BLOCK_WORK, 4), _MOST_BLOCKS) // 2
+        count = 1 if work < _SMALL_WORK else min(2 * pairs, self.runs)
+        return [range(self.runs * i // count, self.runs * (i + 1) // count) for i in range(count)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A world is started anew where it is needed: a copy's read-only arrays would be writable."""
+        return {name: value for name, value in vars(self).items() if name != "world"}

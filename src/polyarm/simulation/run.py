@@ -1,0 +1,84 @@
+"""One run: a learner, the world that it meets, and their random numbers."""
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.options import outlined
+from polyarm.core.random import Stocked
+from polyarm.core.state import State
+from polyarm.core.vectors import copy, largest
+from polyarm.environments.environment import World
+from polyarm.rules.learner import Learner
+
+
+class Run(State):
+    def __init__(self, learner: Learner, world: World, delay: int) -> None:
+        self.learner, self.world = learner, world
+        # The problem and the luck have streams of their own, so that every policy meets the same ones.
+        self.problem, self.luck, self.choices = Stocked(), Stocked(), Stocked()
+        self.arm, self.propensity, self.best = 0, 0.0, 0.0
+        self.post = Delayed(delay, world.x.size) if delay else Prompt()
+
+    @outlined
+    def begin(self, seed: np.uint64, number: int) -> None:
+        self.problem.restart(seed, 3 * number)
+        self.luck.restart(seed, 3 * number + 1)
+        self.choices.restart(seed, 3 * number + 2)
+        self.world.reset(self.problem)
+        self.best = largest(self.world.means, self.world.means.size)
+
+    @outlined
+    def move(self) -> None:
+        self.world.step(self.problem)
+        self.best = largest(self.world.means, self.world.means.size)
+
+    def choose(self, arms: Ints) -> None:
+        self.arm = self.learner.choose(self.world.x, arms, self.choices)
+
+    def play(self, arm: int) -> tuple[float, float]:
+        """The reward, and the regret."""
+        regret = self.best - self.world.means[arm]
+        self.learner.chosen(self.world.x, arm)
+        return 1.0 * self.world.reward(arm, self.luck), regret
+
+    def learn(self, reward: float) -> None:
+        self.post.send(self.learner, self.world.x, self.arm, reward, self.propensity)
+
+
+class WeightedRun(Run):
+    """For a learner that needs its propensities."""
+
+    def choose(self, arms: Ints) -> None:
+        self.arm, self.propensity = self.learner.decide(self.world.x, arms, self.choices)
+
+
+def _deliver(learner: Learner, x: Floats, arm: int, reward: float, propensity: float) -> None:
+    learner.update(x, arm, reward, propensity)
+    learner.review(x)
+
+
+class Prompt(State):
+    """Hands each reward over as it comes."""
+
+    def send(self, learner: Learner, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        _deliver(learner, x, arm, reward, propensity)
+
+
+class Delayed(State):
+    """Hands rewards over in batches."""
+
+    def __init__(self, delay: int, features: int) -> None:
+        self.held = 0
+        self.arms = np.zeros(delay, np.int64)
+        self.rewards, self.propensities = np.zeros(delay), np.zeros(delay)
+        self.contexts = np.zeros((delay, features))
+
+    def send(self, learner: Learner, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        i = self.held
+        self.arms[i], self.rewards[i], self.propensities[i] = arm, reward, propensity
+        copy(x, self.contexts[i])
+        self.held = i + 1
+        if self.held == self.arms.size:
+            self.held = 0
+            for i in range(self.arms.size):
+                _deliver(learner, self.contexts[i], self.arms[i], self.rewards[i], self.propensities[i])
