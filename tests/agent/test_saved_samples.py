@@ -34,6 +34,8 @@ CONTEXTUAL = {
     "auto-context": "Auto()",
     "per-context": "PerContext(Exploit(Greedy()))",
     "squarecb": "SquareCB(model=Linear(window=30))",
+    "ridge": "UCB(1, Linear(ridge=2))",
+    "kernel": "Thompson(Kernel(budget=16, window=25))",
     "logistic": "Thompson(Logistic())",
     "neural": "UCB(1, Neural(hidden=4, budget=16))",
     "regressor": "Greedy(Regressor(Ridge(), budget=50))",

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 import polyarm as pa
 
@@ -104,3 +104,34 @@ def test_logistic_recovers_the_true_rates_even_when_clicks_are_rare(rng, level):
     bandit = pa.Bandit(1, pa.Greedy(pa.Logistic()))
     bandit.update_many(np.zeros(100_000, int), rng.random(100_000) < rates, contexts)
     assert np.median(np.abs(bandit.values_many(contexts[:500])[:, 0] / rates[:500] - 1)) < 0.07
+
+
+@pytest.mark.parametrize("features", [1, 14, 40, 150])
+@pytest.mark.parametrize("rows", [7, 33, 100])
+def test_many_rows_at_once_give_the_textbook_posterior(rng, features, rows):
+    """Sizes on either side of the blocks in which products are taken."""
+    contexts, arms, rewards = rng.normal(size=(500, features)), rng.integers(2, size=500), rng.normal(size=500)
+    bandit = pa.Bandit(2, pa.Thompson(pa.Linear(ridge=3)))
+    bandit.update_many(arms, rewards, contexts)
+    asked = rng.normal(size=(rows, features))
+    asked[3] = asked[2]
+    z, ones = np.column_stack([np.ones(500), contexts]), np.column_stack([np.ones(rows), asked])
+    means, variances, unexplained = [], [], rewards.var()
+    for arm in range(2):
+        own, paid = z[arms == arm], rewards[arms == arm]
+        inverse = np.linalg.inv(3 * np.eye(features + 1) + own.T @ own)
+        weights = inverse @ own.T @ paid
+        means.append(ones @ weights)
+        variances.append(np.einsum("ij,jk,ik->i", ones, inverse, ones))
+        unexplained += np.sum((paid - own @ weights) ** 2) + 3 * weights @ weights
+    expected = stats.norm.cdf((means[0] - means[1]) / np.sqrt(sum(variances) * unexplained / 501))
+    np.testing.assert_allclose(bandit.probabilities_many(asked)[:, 0], expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("text", ["Floor(Thompson(Linear()))", "Fenced(Restarting(Thompson(Logistic())))"])
+def test_a_batch_of_questions_equals_its_rows_and_leaves_nothing_behind(rng, text):
+    bandit, contexts = pa.Bandit(3, text), rng.normal(size=(96, 20))
+    bandit.update_many(rng.integers(3, size=96), rng.integers(2, size=96), contexts)
+    rows = [list(bandit.probabilities(context).values()) for context in contexts]
+    np.testing.assert_allclose(bandit.probabilities_many(contexts), rows, atol=1e-9)
+    assert list(bandit.probabilities(contexts[-1]).values()) == rows[-1]

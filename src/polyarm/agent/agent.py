@@ -6,12 +6,14 @@ from numpy.typing import NDArray
 from polyarm.agent.record import Record
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.options import outlined
+from polyarm.core.prefetch import prefetch
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
 from polyarm.core.spec import LARGEST
 from polyarm.core.state import State
 from polyarm.core.vectors import mix_even, pick
 from polyarm.models.best import Contest
+from polyarm.models.model import FORESEEN
 from polyarm.rules.learner import Learner
 
 Mask = NDArray[np.bool_]
@@ -65,7 +67,15 @@ class Agent(State):
 
     def choose_many(self, contexts: Floats, out: Ints) -> None:
         for row in range(out.size):
+            self._look_ahead(contexts, row)
             out[row] = self._play(contexts[row], self._all)
+
+    def _look_ahead(self, contexts: Floats, row: int) -> None:
+        """The last few rows are not worth it. So nothing foreseen outlasts the batch."""
+        left = contexts.shape[0] - row
+        prefetch(contexts[row + min(FORESEEN, left - 1)])
+        if row % FORESEEN == 0 or left == 1:
+            self.learner.foresee(contexts[row : row + (min(left, FORESEEN) if left >= 8 else 0)])
 
     def rank(self, size: int, out: Ints) -> None:
         """Each place is a choice among the arms that are left."""
@@ -106,11 +116,14 @@ class Agent(State):
 
     def update_many(self, contexts: Floats, arms: Ints, rewards: Floats, propensities: Floats) -> None:
         for row in range(arms.size):
+            prefetch(contexts[min(row + 8, arms.size - 1)])
             self._learn(contexts[row], arms[row], rewards[row], propensities[row])
 
     def probabilities(self, contexts: Floats, eligible: Mask, out: Floats) -> None:
         """`eligible` has a row for each context, or no rows if every arm is."""
         for row in range(out.shape[0]):
+            if eligible.shape[0] == 0:
+                self._look_ahead(contexts, row)
             size = self._gather(eligible[row]) if eligible.shape[0] else self._all.size
             arms = self._all if size == self._all.size else self._some[:size]
             self.learner.probabilities(contexts[row], arms, self._out[:size])

@@ -51,6 +51,11 @@ class Arms:
             )
             raise self.unknown(arms[row], f"Row {row}: ") from None
 
+    def named(self, positions: Ints) -> list[Any]:
+        if positions.size < len(self.names):
+            return [self.names[position] for position in positions.tolist()]
+        return np.array(self.names, object)[positions].tolist()  # type: ignore[no-any-return]
+
     def eligible(self, arms: Any) -> list[int]:
         """The positions of a choice's eligible arms, in increasing order."""
         arms = _sequence(arms, "The eligible arms", ordered=False)

@@ -181,7 +181,7 @@ class Bandit:
             chosen = np.zeros(len(x), np.int64)
             for piece in _pieces(len(x)):
                 self._mind.engine.run("choose_many", x[piece], chosen[piece])
-            return list(map(self._mind.arms.names.__getitem__, chosen.tolist()))
+            return self._mind.arms.named(chosen)
 
     def probabilities(self, context: Any = None, arms: Iterable[Any] | None = None) -> dict[Any, float]:
         """Each eligible arm's probability of being chosen now."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from polyarm.agent.agent import Agent
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError
-from polyarm.core.memory import Memory, leaves, parts, uncarried, within_memory
+from polyarm.core.memory import Memory, leaves, parts, within_memory
 from polyarm.core.problem import Problem
 from polyarm.rules.rule import Policy
 
@@ -77,7 +77,7 @@ class Engine:
     @functools.cached_property
     def stored(self) -> dict[str, NDArray[Any]]:
         """All that has been learned, live, by name."""
-        if lost := uncarried(self.memory.layout):
+        if lost := self.memory.layout.uncarried:
             raise InputError(
                 f"{self.policy!r} keeps {', '.join(lost)} as a Python object, which cannot be saved, copied or carried "
                 "over to other arms or features. Keep what is learned in numbers and NumPy arrays."
@@ -100,18 +100,13 @@ class Engine:
         first_context = not self.problem.features and problem.features and problem.arm_features is None
         new = Engine(given.resolve(problem) if first_context else self.policy, problem)
         before = self.problem.arms
-        if uncarried(self.memory.layout) and not self.agent.record.counts.any():
+        if self.memory.layout.uncarried and not self.agent.record.counts.any():
             new.agent.rng.word, new.agent.in_order = self.agent.rng.word, self.agent.in_order
             return new
         for name, target in new.stored.items():
             source = self.stored.get(given.former_name(name) if first_context else name)
-            if source is None or source.ndim != target.ndim:
-                continue
-            for axis in range(source.ndim):
-                if kept is not None and (source.shape[axis], target.shape[axis]) == (before, kept.size):
-                    source = source.take(kept, axis)
-            corner: Any = (*(slice(min(sizes)) for sizes in zip(source.shape, target.shape, strict=True)), ...)
-            target[corner] = source[corner]
+            if source is not None and source.ndim == target.ndim:
+                _carry(source, target, before, kept)
         kept = np.arange(before) if kept is None else kept
         moved = np.full(before, -1)
         moved[kept] = np.arange(kept.size)
@@ -120,3 +115,14 @@ class Engine:
             for part, one_arm in parts(new.agent):
                 part.rearranged(_ARMS if one_arm else moved, added[: 0 if one_arm else None])
         return new
+
+
+def _carry(source: NDArray[Any], target: NDArray[Any], arms: int, kept: Ints | None) -> None:
+    if source.shape == target.shape:
+        target[...] = source
+        return
+    for axis in range(source.ndim):
+        if kept is not None and (source.shape[axis], target.shape[axis]) == (arms, kept.size):
+            source = source.take(kept, axis)
+    corner = tuple(map(slice, map(min, source.shape, target.shape)))
+    target[corner] = source[corner]

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from polyarm.agent.arms import Arms
 from polyarm.agent.engine import Engine
 from polyarm.agent.keys import Keys
+from polyarm.agent.migrations import MIGRATIONS
 from polyarm.agent.mind import Mind
 from polyarm.core.errors import InputError
 from polyarm.core.memory import MOST_BYTES, parts
@@ -24,7 +25,7 @@ from polyarm.core.spec import count
 from polyarm.policies.registry import parse_policy
 from polyarm.tables.encoder import Encoder
 
-VERSION = 1
+VERSION = 1 + len(MIGRATIONS)
 _HEADER = "polyarm.json"
 _MOST_HEADER_BYTES = 2**28
 
@@ -79,7 +80,10 @@ def restore(data: bytes, name: str) -> Mind:
                     f"it is in format {header['version']}, from a newer version of polyarm. This one reads up "
                     f"to format {VERSION}, so upgrade it."
                 )
-            return _mind(header, _arrays(header["arrays"], _member(archive, "arrays", MOST_BYTES)))
+            arrays = _arrays(header["arrays"], _member(archive, "arrays", MOST_BYTES))
+        for migrate in MIGRATIONS[count("its format", header["version"]) - 1 :]:
+            migrate(arrays)
+        return _mind(header, arrays)
     except InputError as error:
         raise InputError(f"Cannot load {name}: {error}") from None
     except (

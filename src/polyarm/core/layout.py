@@ -90,6 +90,12 @@ class Layout:
     def compilable(self) -> bool:
         return not any(isinstance(kind, Opaque) for part in self.parts() for _, kind in part.fields)
 
+    @cached_property
+    def uncarried(self) -> list[str]:
+        """The attributes that may hold something learned, but that lie outside the state's memory."""
+        fields = ((part.cls.__name__, name, kind) for part in self.parts() for name, kind in part.fields)
+        return [f"{cls}.{name}" for cls, name, kind in fields if isinstance(kind, Opaque) and not name.startswith("_")]
+
 
 Kind = Number | Array | Repeated | Opaque | Layout
 

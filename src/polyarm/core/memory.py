@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from polyarm.core import compiler
 from polyarm.core.errors import InputError
-from polyarm.core.layout import Array, Layout, Number, Opaque, Repeated, layout_of
+from polyarm.core.layout import Array, Layout, Number, Repeated, layout_of
 from polyarm.core.state import Copies, State, StateT
 
 MOST_BYTES = 8 * 2**30
@@ -91,12 +91,6 @@ def leaves(view: State, prefix: str = "") -> dict[str, NDArray[Any]]:
                 shape, strides = (value.count, *first.shape), (value.stride, *first.strides)
                 found[path] = np.lib.stride_tricks.as_strided(first, shape, strides)
     return found
-
-
-def uncarried(layout: Layout) -> list[str]:
-    """The attributes that may hold something learned, but that `leaves` cannot give."""
-    fields = ((part.cls.__name__, name, kind) for part in layout.parts() for name, kind in part.fields)
-    return [f"{owner}.{name}" for owner, name, kind in fields if isinstance(kind, Opaque) and not name.startswith("_")]
 
 
 def size_of(state: State, layout: Layout | None = None) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.options import outlined
+from polyarm.core.options import elementwise, outlined
 from polyarm.core.random import Random
 from polyarm.core.state import State
 from polyarm.core.variates import gamma_constants, propose_gamma
@@ -26,6 +26,7 @@ class Odds(State):
         self.d[i], self.c[i] = gamma_constants(alpha)
         self.d[size + i], self.c[size + i] = gamma_constants(beta)
 
+    @elementwise
     def draw(self, out: Floats, rng: Random) -> None:
         rng.normals(self.x)
         rng.uniforms(self.u)

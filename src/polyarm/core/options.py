@@ -39,3 +39,9 @@ def fused(function: FunctionT) -> FunctionT:
     """Lets a · b + c be one instruction."""
     vars(function)["fastmath"] = {"contract"}
     return function
+
+
+def elementwise(function: FunctionT) -> FunctionT:
+    """Promises that no turn of a loop touches what another writes, which spares the test for overlapping arrays."""
+    vars(function)["elementwise"] = True
+    return function

@@ -12,25 +12,20 @@ from llvmlite import binding, ir
 from numba.core import codegen, compiler, typed_passes
 from numba.core.registry import cpu_target
 
+from polyarm.core.hints import add_hints
 from polyarm.core.indexing import UnsignedIndexes
 from polyarm.core.options import built_in, options_for
 
-# Loops over a handful of arms or features are the common case. One masked vector loop suits them better
-# than LLVM's usual unrolled loop with a scalar tail.
-_LOOP_HINTS = (
-    ("llvm.loop.vectorize.predicate.enable", ir.IntType(1)(1)),
-    ("llvm.loop.interleave.count", ir.IntType(32)(1)),
-    ("llvm.loop.unroll.runtime.disable",),
-)
-
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def __init__(self, target: Any, function: Callable[..., Any]) -> None:
+        super().__init__(target.codegen(), function.__qualname__)
+        self._elementwise = vars(function).get("elementwise", False)
+
     def add_ir_module(self, module: ir.Module) -> None:
         for function in module.functions:
-            _hint_loops(function)
-            if function.blocks and "alwaysinline" not in function.attributes:
-                function.attributes.add("noinline")
-                function.attributes.add("cold")
+            if function.blocks:
+                add_hints(function, self._elementwise)
         super().add_ir_module(module)
 
 
@@ -65,7 +60,7 @@ class ProgramCompiler(_Compiler):
     """The pipeline for a function that Python calls."""
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _Program(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = _Program(self.state.targetctx, function)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
@@ -76,15 +71,5 @@ def piece(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags, context = compiler.Flags(), cpu_target.target_context
     cpu_target.options.parse_as_flags(flags, options_for(function) | {"nopython": True, "no_cpython_wrapper": True})
     flags.no_compile = True
-    library = _Piece(context.codegen(), function.__qualname__)
+    library = _Piece(context, function)
     return _Compiler(cpu_target.typing_context, context, library, arguments, None, flags, {}).compile_extra(function)
-
-
-def _hint_loops(function: ir.Function) -> None:
-    """LLVM reads a loop's hints from the branch that leads back to its start. Any may become that one."""
-    module = function.module
-    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
-    loop.operands = (loop, *map(module.add_metadata, _LOOP_HINTS))
-    for block in function.blocks:
-        if isinstance(block.terminator, ir.ConditionalBranch):
-            block.terminator.set_metadata("llvm.loop", loop)

@@ -12,7 +12,7 @@ import numpy as np
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
 from polyarm.core.maths import log
-from polyarm.core.options import outlined
+from polyarm.core.options import elementwise, outlined
 from polyarm.core.state import State
 from polyarm.core.variates import gamma_constants, propose_gamma, to_normals, to_uniform
 
@@ -83,6 +83,7 @@ class Random(State):
         self._make_normals(out)
 
     @outlined
+    @elementwise
     def _make_normals(self, out: Floats) -> None:
         pairs = out.size >> 1
         start = self.reserve(pairs)

@@ -4,22 +4,29 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Floats, Reals
 from polyarm.core.maths import exp, greater, lesser
-from polyarm.core.options import outlined, reordered
+from polyarm.core.options import elementwise, outlined, reordered
 from polyarm.core.random import Random
 
 _POSITION = 2**20 - 1
 
 
-def fill(values: Floats, size: int, value: float) -> None:
+def fill(values: Reals, size: int, value: float) -> None:
     for i in range(size):
         values[i] = value
 
 
+@elementwise
 def copy(source: Floats, target: Floats) -> None:
     for i in range(source.size):
         target[i] = source[i]
+
+
+@elementwise
+def scale(source: Floats, factor: float, target: Floats) -> None:
+    for i in range(source.size):
+        target[i] = factor * source[i]
 
 
 @reordered
@@ -31,15 +38,17 @@ def total(values: Floats, size: int) -> float:
 
 
 @reordered
-def dot(left: Floats, right: Floats, size: int) -> float:
-    result = 0.0
+def dot(left: Reals, right: Reals, size: int) -> float:
+    result: float = left.dtype.type(0.0)
     for i in range(size):
         result += left[i] * right[i]
     return result
 
 
 @reordered
-def add_scaled(target: Floats, factor: float, source: Floats, size: int) -> None:
+@elementwise
+def add_scaled(target: Reals, factor: float, source: Reals, size: int) -> None:
+    factor = target.dtype.type(factor)
     for i in range(size):
         target[i] += factor * source[i]
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Floats, Ints
+from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
 from polyarm.core.options import outlined
 from polyarm.core.spec import Spec
 from polyarm.core.state import State
-from polyarm.core.vectors import copy
+from polyarm.models.rows import Rows
 
 
 def check_forgetting(model: Spec) -> None:
@@ -25,11 +25,7 @@ class Sums(State):
     def __init__(self, discount: float | None, window: int | None, features: int) -> None:
         self.discount = float(discount or 1.0)
         self.horizon = float(window or (1.0 / (1.0 - self.discount) if self.discount < 1.0 else math.inf))
-        self.oldest = 0
-        self.window_arms = np.full(window or 0, -1)
-        self.window_rewards = np.zeros(window or 0)
-        self.window_weights = np.zeros(window or 0)
-        self.window_contexts = np.zeros((window or 0, features))
+        self.window, self.window_weights = Rows(window or 0, features), np.zeros(window or 0)
 
     def accumulate(self, x: Floats, arm: int, reward: float, weight: float) -> None:
         raise NotImplementedError
@@ -45,29 +41,24 @@ class Sums(State):
 
     @outlined
     def _forget_and_add(self, x: Floats, arm: int, reward: float, weight: float) -> None:
-        size, slot = self.window_arms.size, self.oldest
-        if size == 0:
+        window = self.window
+        if window.arms.size == 0:
             self.fade(self.discount)
             self.accumulate(x, arm, reward, weight)
             return
+        slot = window.slot(-1)
         self._replay(slot, -1.0)
-        self.window_arms[slot], self.window_rewards[slot], self.window_weights[slot] = arm, reward, weight
-        copy(x[: self.window_contexts.shape[1]], self.window_contexts[slot])
+        window.add(x[: window.contexts.shape[1]], arm, reward)
+        self.window_weights[slot] = weight
         self._replay(slot, 1.0)
-        self.oldest = (slot + 1) % size
-        if self.oldest == 0:  # Summing afresh once a lap keeps rounding errors from piling up.
+        if slot + 1 == window.arms.size:  # Summing afresh once a lap keeps rounding errors from piling up.
             self.fade(0.0)
-            for slot in range(size):
+            for slot in range(window.arms.size):
                 self._replay(slot, 1.0)
 
     @outlined
     def _replay(self, slot: int, sign: float) -> None:
-        if self.window_arms[slot] >= 0:
+        window = self.window
+        if window.arms[slot] >= 0:
             weight = sign * self.window_weights[slot]
-            self.accumulate(self.window_contexts[slot], self.window_arms[slot], self.window_rewards[slot], weight)
-
-    def rearranged(self, moved: Ints, added: Ints) -> None:
-        self.window_arms[:] = np.append(moved, -1)[self.window_arms]
-
-    def sound(self, arms: int) -> bool:
-        return 0 <= self.oldest < max(self.window_arms.size, 1) and bool(np.all(self.window_arms < arms))
+            self.accumulate(window.contexts[slot], window.arms[slot], window.rewards[slot], weight)

@@ -80,9 +80,9 @@ class Processes(Sums):
     @outlined
     def catch_up(self) -> None:
         """A merged reward cannot be taken out again, so a window is clustered afresh."""
-        self.owed = 0.0 if self.window_arms.size else self.owed
+        self.owed = 0.0 if self.window.arms.size else self.owed
         self._pay()
-        for slot in range(self.window_arms.size):
+        for slot in range(self.window.arms.size):
             self._replay(slot, 1.0)
 
 
@@ -96,7 +96,6 @@ class KernelBeliefs(Beliefs):
         self.next_review = 1.0
         self._place = np.zeros(problem.features)
         self._means = np.zeros(problem.arms)
-        self._reward = np.zeros(1)
 
     def consider(self, x: Floats, arms: Ints) -> None:
         prior = self.data.prior
@@ -107,9 +106,8 @@ class KernelBeliefs(Beliefs):
             self._means[arm] = self.centre + self.scale * process.predict(prior, self._place)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        self._reward[0] = reward
         self.data.prior.features.update(x)
-        jumped = self.rewards.update(self._reward)
+        jumped = self.rewards.update_only(reward)
         self.data.add(x, arm, reward, 1.0)
         if jumped:
             self._refit()

@@ -3,14 +3,12 @@
 import math
 from typing import ClassVar
 
-import numpy as np
-
-from polyarm.core.arrays import Floats, Ints
-from polyarm.core.options import outlined
+from polyarm.core.arrays import Floats
+from polyarm.core.options import elementwise, outlined
 from polyarm.core.problem import Problem
 from polyarm.models.forgetting import check_forgetting
 from polyarm.models.model import Beliefs, Model
-from polyarm.models.regression import Regression
+from polyarm.models.ridge import RegressionBeliefs, RidgeBeliefs
 from polyarm.models.scaler import Scaler
 
 
@@ -41,54 +39,47 @@ class Linear(Model):
         check_forgetting(self)
 
     def start(self, problem: Problem) -> Beliefs:
-        return LinearBeliefs(problem, self.ridge, self.discount, self.window)
+        if self.ridge is None:
+            return LinearBeliefs(problem, self.discount, self.window)
+        return RidgeBeliefs(problem, float(self.ridge), self.discount, self.window)
 
 
-class LinearBeliefs(Beliefs):
+class LinearBeliefs(RegressionBeliefs):
     """A new scale changes only the prior. The data's sums stay as they are, so nothing learned is spoiled."""
 
-    def __init__(self, problem: Problem, ridge: float | None, discount: float | None, window: int | None) -> None:
-        self.adapts = ridge is None
-        self.fit = Regression(problem.arms, 1 + problem.features, float(ridge or math.inf), discount, window)
-        if self.adapts:
-            self.fit.penalties[0], self.fit.anchor[0], self.fit.anchor_penalty = 0.0, 1.0, 1.0
+    def __init__(self, problem: Problem, discount: float | None, window: int | None) -> None:
+        super().__init__(problem, math.inf, discount, window)
+        self.fit.penalties[0], self.fit.anchor[0], self.fit.anchor_penalty = 0.0, 1.0, 1.0
         # Under forgetting a feature that falls silent keeps its scale, and so its prior.
         self.features = Scaler(problem.features, shrinks=self.fit.horizon == math.inf)
-        self.rewards = Scaler(1)
         self.offset = 0.0
         self.noise_variance = 1.0
         # The penalty on a standardised weight, as a multiple of the number of features.
         self.strength = 1.0
         self.next_review = 1.0
-        self._row = np.ones(1 + problem.features)
-        self._reward = np.zeros(1)
 
+    @elementwise
     def read(self, x: Floats) -> None:
-        row, origin, shifted = self._row[1:], self.features.origin, 1.0 if self.adapts else 0.0
+        row, origin = self._row[1:], self.features.origin
         for j in range(x.size):
-            row[j] = x[j] - shifted * origin[j]
-
-    def consider(self, x: Floats, arms: Ints) -> None:
-        self.read(x)
-        for arm in arms:
-            self.fit.ready(arm)
+            row[j] = x[j] - origin[j]
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
+        self._outlook.clear()
         outgrown, due = self.features.update(x), self.measure(reward)
-        self.offset = self.rewards.origin[0] if self.adapts else 0.0
+        self.offset = self.rewards.origin[0]
         self.read(x)
         self.fit.add(self._row, arm, reward - self.offset, 1.0)
         self.keep_up(outgrown, due)
 
     def measure(self, reward: float) -> bool:
         """True when the prior is due for review: less and less often, unless the rewards' scale jumps."""
-        self._reward[0] = reward
-        return self.rewards.update(self._reward) or self.rewards.count >= self.next_review
+        return self.rewards.update_only(reward) or self.rewards.count >= self.next_review
 
     def keep_up(self, outgrown: bool, due: bool) -> None:
         if due:
             self.review()
-        elif outgrown and self.adapts:
+        elif outgrown:
             self.features.settle()
             self.scale_prior()
 
@@ -98,16 +89,9 @@ class LinearBeliefs(Beliefs):
         self.settle()
         variance = self.rewards.variance(0) if self.rewards.variance(0) > 0.0 else 1.0
         self.noise_variance = variance if first_difference else self.noise_variance
-        if self.adapts:
-            self.set_prior(self.rewards.centre[0], variance)
-        unexplained, rows = variance, 1.0
-        for arm in range(self.fit.squares.size):
-            if self.fit.count(arm) > 0.0:
-                self.fit.ready(arm)
-                unexplained += self.fit.unexplained(arm)
-                rows += self.fit.count(arm)
-        self.noise_variance = unexplained / rows if self.rewards.scale[0] > 0.0 else 1.0
-        if self.adapts and self.rewards.scale[0] > 0.0:
+        self.set_prior(self.rewards.centre[0], variance)
+        if self.rewards.scale[0] > 0.0:
+            self.noise_variance = self.fit.noise_variance(variance)
             self.weigh_evidence()
             self.set_prior(self.rewards.centre[0], variance)
 
@@ -149,11 +133,5 @@ class LinearBeliefs(Beliefs):
     def mean(self, arm: int) -> float:
         return self.offset + self.fit.predict(self._row, arm)
 
-    def width(self, arm: int) -> float:
-        return math.sqrt(self.fit.variance(self._row, arm))
-
     def noise(self) -> float:
         return math.sqrt(self.noise_variance)
-
-    def count(self, arm: int) -> float:
-        return self.fit.count(arm)

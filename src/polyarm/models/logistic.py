@@ -48,11 +48,12 @@ class Logistic(Model):
 
 class LogisticBeliefs(LinearBeliefs):
     def __init__(self, model: Logistic, problem: Problem) -> None:
-        super().__init__(problem, None, model.discount, model.window)
+        super().__init__(problem, model.discount, model.window)
         self.fit.anchor_penalty = 1.0 / _LEVEL_VARIANCE
         self.counts = np.zeros(problem.arms)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
+        self._outlook.clear()
         self.keep_up(self.features.update(x), self.measure(reward))
         self.read(x)
         self.fit.ready(arm)
@@ -75,7 +76,7 @@ class LogisticBeliefs(LinearBeliefs):
         return float((rewards.count * (rewards.origin[0] + rewards.means[0]) + 0.5) / (rewards.count + 1.0))
 
     def bell(self, arm: int) -> tuple[float, float]:
-        return self.fit.predict(self._row, arm), math.sqrt(self.fit.variance(self._row, arm))
+        return self.fit.predict(self._row, arm), math.sqrt(self.variance(arm))
 
     def mean(self, arm: int) -> float:
         """The posterior mean of σ, by MacKay's (1992) approximation."""

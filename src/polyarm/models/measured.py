@@ -14,6 +14,9 @@ class Measured(Beliefs):
         self.inner = inner
         self.scale = RewardScale(arms)
 
+    def foresee(self, contexts: Floats) -> None:
+        self.inner.foresee(contexts)
+
     def consider(self, x: Floats, arms: Ints) -> None:
         self.inner.consider(x, arms)
 

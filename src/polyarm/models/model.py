@@ -12,6 +12,8 @@ from polyarm.core.state import State
 
 # A normal distribution has less than 1e-8 of its mass beyond this many standard deviations.
 REACH = 5.7
+# The most contexts that `foresee` is given at once.
+FORESEEN = 32
 
 
 class Beliefs(State):
@@ -19,6 +21,9 @@ class Beliefs(State):
 
     # True where an update changes no other arm's mean, so that a rule need not look at them again.
     separate = False
+
+    def foresee(self, contexts: Floats) -> None:
+        """These are likely to be considered next, in order, with no update between. Ignoring them is safe."""
 
     def consider(self, x: Floats, arms: Ints) -> None:
         """Get ready for questions about these arms in the context `x`."""

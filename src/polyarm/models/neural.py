@@ -64,7 +64,6 @@ class NeuralBeliefs(Beliefs):
         self.features, self.rewards = Scaler(problem.features, shrinks=False), Scaler(1)
         self.input_scale = self.error_variance = 1.0
         self._input, self._hidden, self._blame = np.ones(inputs), np.ones(outputs), np.zeros(model.hidden)
-        self._reward = np.zeros(1)
 
     @outlined
     def _forward(self, x: Floats) -> None:
@@ -86,8 +85,7 @@ class NeuralBeliefs(Beliefs):
             self.doubt.ready(arm)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        self._reward[0] = reward
-        self.rewards.update(self._reward)
+        self.rewards.update_only(reward)
         self.rows.add(x, arm, reward)
         count = self.rows.added
         if self.features.update(x) or count & (count - 1) == 0:

@@ -3,38 +3,16 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.options import outlined, reordered
 from polyarm.core.state import State
+from polyarm.core.vectors import add_scaled, dot, fill
 from polyarm.models.clusters import Clusters
 from polyarm.models.covariance import LEVEL, RELEVANCE, SIGNAL, Covariance, likeness
 
-# Single precision halves the memory that each choice has to read, which is what its time goes on.
-Singles = NDArray[np.float32]
 # A share of the prior variance that is added to the noise, and outweighs rounding errors.
 _JITTER = 1e-4
-
-
-@reordered
-def _dot(left: Singles, right: Singles, size: int) -> np.float32:
-    result = np.float32(0.0)
-    for i in range(size):
-        result += left[i] * right[i]
-    return result
-
-
-@reordered
-def _add_scaled(target: Singles, factor: float, source: Singles, size: int) -> None:
-    single = np.float32(factor)
-    for i in range(size):
-        target[i] += single * source[i]
-
-
-def _fill(target: Singles, size: int, value: float) -> None:
-    for i in range(size):
-        target[i] = value
 
 
 class Process(State):
@@ -43,6 +21,7 @@ class Process(State):
     A cluster's blur, the variance of its members' places, adds to its squared distance from anything else.
     With K the clusters' covariance and y their rewards, the process keeps a lower triangular root M with
     MᵀM = K⁻¹, and the weights K⁻¹y. Both follow from the clusters alone, and are built a row at a time.
+    Single precision halves the memory that each choice has to read, which is what its time goes on.
     """
 
     def __init__(self, budget: int, features: int) -> None:
@@ -84,7 +63,7 @@ class Process(State):
     def _measure(self, place: Floats, size: int) -> None:
         """Put the squared distances to the first clusters' centres in the row."""
         row = self._row
-        _fill(row, size, 0.0)
+        fill(row, size, 0.0)
         for j in range(place.size):
             here, places = np.float32(place[j]), self._places[j]
             for i in range(size):
@@ -102,8 +81,8 @@ class Process(State):
         """How much variance the first clusters explain, of a value that has the row's covariances."""
         along = self._work[0]
         for i in range(size):
-            along[i] = _dot(self._root[i], self._row, i + 1)
-        return float(_dot(along, along, size))
+            along[i] = dot(self._root[i], self._row, i + 1)
+        return float(dot(along, along, size))
 
     def _alone(self, i: int) -> float:
         """The share of a cluster's pairs of members that are one member twice."""
@@ -121,17 +100,17 @@ class Process(State):
             noise = 1.0 / self.clusters.counts[i] + _JITTER * variance
             shrink = 1.0 / math.sqrt(max(variance - self._explain(i), 0.0) + noise)
             row, along, surprise = self._root[i], self._work[0], (self.clusters.rewards[i] - centre) / scale
-            _fill(row, i, 0.0)
+            fill(row, i, 0.0)
             for j in range(i):
-                _add_scaled(row, -along[j] * shrink, self._root[j], j + 1)
+                add_scaled(row, -along[j] * shrink, self._root[j], j + 1)
                 surprise -= along[j] * self._whitened[j]
             row[i], self._whitened[i], self._weights[i] = shrink, surprise * shrink, 0.0
-            _add_scaled(self._weights, self._whitened[i], row, i + 1)
+            add_scaled(self._weights, self._whitened[i], row, i + 1)
         self._solved = self.clusters.size
 
     def predict(self, prior: Covariance, place: Floats) -> float:
         self._compare(place, 0.0, self._solved, prior.level, prior.signal)
-        return float(_dot(self._row, self._weights, self._solved))
+        return float(dot(self._row, self._weights, self._solved))
 
     def variance(self, prior: Covariance) -> float:
         """At the place last predicted, in units of the noise's."""
@@ -157,12 +136,12 @@ class Process(State):
         α is the weights (Rasmussen and Williams, 2006, equation 5.9). Q is made a row at a time.
         """
         size, q, pulls, blur_pulls = self._solved, self._work[0], self._work[1], self._work[2]
-        _fill(blur_pulls, size, 0.0)
+        fill(blur_pulls, size, 0.0)
         for i in range(size):
-            _fill(q, i + 1, 0.0)
-            _add_scaled(q, self._weights[i] / noise_variance, self._weights, i + 1)
+            fill(q, i + 1, 0.0)
+            add_scaled(q, self._weights[i] / noise_variance, self._weights, i + 1)
             for later in range(i, size):
-                _add_scaled(q, -self._root[later, i], self._root[later], i + 1)
+                add_scaled(q, -self._root[later, i], self._root[later], i + 1)
             # Each pair is met once, not twice, which leaves the ½ to the diagonal alone.
             alone = 0.5 * q[i] * self._alone(i)
             # The scatter within the cluster depends on the parameters just as that share does.
@@ -205,7 +184,7 @@ class Process(State):
         """
         self._locate(prior)
         size, costs, taken = self.clusters.size, self._work[0], self._work[1]
-        _fill(taken, size, 0.0)
+        fill(taken, size, 0.0)
         for i in range(size):
             self._find_partner(i)
         wanted = size // 4

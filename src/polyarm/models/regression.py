@@ -6,8 +6,9 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.options import outlined, reordered
-from polyarm.core.vectors import add_scaled, copy, dot, fill
+from polyarm.core.vectors import add_scaled, dot, fill
 from polyarm.models.forgetting import Sums
+from polyarm.models.products import Products
 
 _GROUP = 4
 
@@ -28,44 +29,28 @@ class Regression(Sums):
         self.penalties = np.full(size, penalty)
         self.anchor = np.zeros(size)
         self.anchor_penalty = self.anchor_value = 0.0
-        self.products = np.zeros((arms, size, size))
+        self.products = Products(arms, size)
         self.targets = np.zeros((arms, size))
         self.squares = np.zeros(arms)
         self.counts = np.zeros(arms)
-        self.queue, self.queue_weights = np.zeros((arms, _GROUP, size)), np.zeros((arms, _GROUP))
-        self.queued = np.zeros(arms, np.int64)
         self.roots = np.zeros((arms, size + -size % _GROUP, size))
         self.weights = np.zeros((arms, size))
         # Rows since the arm was last read. At `size`, its root is out of date.
         self.unread = np.full(arms, size)
         self._gain = np.zeros(size)
+        self._unexplained = np.full(arms, -1.0)
 
     def accumulate(self, z: Floats, arm: int, y: float, weight: float) -> None:
-        size, slot = z.size, self.queued[arm]
-        copy(z, self.queue[arm, slot])
-        self.queue_weights[arm, slot], self.queued[arm] = weight, slot + 1
-        if slot + 1 == _GROUP:
-            self._flush(arm)
+        size = z.size
+        self.products.add(z, arm, weight)
         add_scaled(self.targets[arm], weight * y, z, size)
         self.counts[arm] += weight
         self.squares[arm] += weight * y * y
-        self.unread[arm] = min(self.unread[arm] + 1, size) if weight > 0.0 else size
+        self._unexplained[arm] = -1.0
+        # Working the root out afresh costs about as much as taking in a quarter of `size` rows.
+        self.unread[arm] = self.unread[arm] + 1 if weight > 0.0 and 4 * self.unread[arm] < size else size
         if self.unread[arm] < size:
             self._absorb(z, arm, y, weight)
-
-    @outlined
-    @reordered
-    def _flush(self, arm: int) -> None:
-        """Add the queued rows' products to the sums. Four at once take hardly longer than one."""
-        rows, weights = self.queue[arm], self.queue_weights[arm]
-        first, second, third, fourth = rows[0], rows[1], rows[2], rows[3]
-        for i in range(first.size if self.queued[arm] else 0):
-            a, b, c, d = weights[0] * first[i], weights[1] * second[i], weights[2] * third[i], weights[3] * fourth[i]
-            sums = self.products[arm, i]
-            for j in range(i + 1 if abs(a) + abs(b) + abs(c) + abs(d) > 0.0 else 0):
-                sums[j] += a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
-        fill(weights, _GROUP, 0.0)
-        self.queued[arm] = 0
 
     @outlined
     def _absorb(self, z: Floats, arm: int, y: float, weight: float) -> None:
@@ -85,20 +70,20 @@ class Regression(Sums):
     def fade(self, factor: float) -> None:
         size = self.anchor.size
         for arm in range(self.squares.size):
-            self._flush(arm)
+            self.products.flush(arm)
             for i in range(size):
                 # Stop at 0, because arithmetic on the smallest floats is very slow.
-                kept = factor if self.products[arm, i, i] > 1e-200 else 0.0
+                kept = factor if self.products.sums[arm, i, i] > 1e-200 else 0.0
                 self.targets[arm, i] *= kept
                 for j in range(i + 1):
-                    self.products[arm, i, j] *= kept
-            self.counts[arm] = self.products[arm, 0, 0]
+                    self.products.sums[arm, i, j] *= kept
+            self.counts[arm] = self.products.sums[arm, 0, 0]
             self.squares[arm] *= factor if self.counts[arm] > 0.0 else 0.0
         self.outdate()
 
     def outdate(self) -> None:
         for arm in range(self.unread.size):
-            self.unread[arm] = self.anchor.size
+            self.unread[arm], self._unexplained[arm] = self.anchor.size, -1.0
 
     def ready(self, arm: int) -> None:
         if self.unread[arm] >= self.anchor.size:
@@ -109,7 +94,7 @@ class Regression(Sums):
     def _solve(self, arm: int) -> None:
         """Build the root a row at a time: each row is what the earlier ones leave unexplained."""
         size, root, weights, column = self.anchor.size, self.roots[arm], self.weights[arm], self._gain
-        self._flush(arm)
+        self.products.flush(arm)
         fill(weights, size, 0.0)
         for i in range(size):
             row = root[i]
@@ -117,7 +102,7 @@ class Regression(Sums):
             if self.penalties[i] == math.inf:
                 continue
             for j in range(i + 1):
-                column[j] = self.products[arm, i, j] + self.anchor_penalty * self.anchor[i] * self.anchor[j]
+                column[j] = self.products.sums[arm, i, j] + self.anchor_penalty * self.anchor[i] * self.anchor[j]
             left = column[i]
             for j in range(i):
                 along = dot(root[j], column, j + 1)
@@ -149,10 +134,21 @@ class Regression(Sums):
     def count(self, arm: int) -> float:
         return max(float(self.counts[arm]), 0.0)
 
-    def unexplained(self, arm: int) -> float:
-        """The squared errors plus the prior's penalty, whose mean over the rows estimates the noise."""
+    @outlined
+    def noise_variance(self, guess: float) -> float:
+        """The mean over the rows of the squared errors plus the prior's penalty. The guess counts as one row."""
+        unexplained, rows = guess, 1.0
+        for arm in range(self.squares.size):
+            if self.count(arm) > 0.0:
+                if self._unexplained[arm] < 0.0:
+                    self._measure(arm)
+                unexplained, rows = unexplained + self._unexplained[arm], rows + self.count(arm)
+        return unexplained / rows
+
+    def _measure(self, arm: int) -> None:
+        self.ready(arm)
         pull = self.anchor_penalty * self.anchor_value * (self.anchor_value - self.predict(self.anchor, arm))
-        return max(float(self.squares[arm] - self.predict(self.targets[arm], arm) + pull), 0.0)
+        self._unexplained[arm] = max(self.squares[arm] - self.predict(self.targets[arm], arm) + pull, 0.0)
 
     def weight_variance(self, arm: int, j: int) -> float:
         result = 0.0
@@ -161,8 +157,4 @@ class Regression(Sums):
         return result
 
     def rearranged(self, moved: Ints, added: Ints) -> None:
-        super().rearranged(moved, added)
-        self.unread[:] = self.anchor.size
-
-    def sound(self, arms: int) -> bool:
-        return super().sound(arms) and bool(np.all((self.queued >= 0) & (self.queued < _GROUP)))
+        self.outdate()

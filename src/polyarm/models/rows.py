@@ -17,7 +17,7 @@ class Rows(State):
         self.rewards = np.zeros(size)
 
     def add(self, x: Floats, arm: int, reward: float) -> None:
-        slot = self.added % self.arms.size
+        slot = self.slot(-1)
         copy(x, self.contexts[slot])
         self.arms[slot], self.rewards[slot] = arm, reward
         self.added += 1
@@ -26,7 +26,7 @@ class Rows(State):
         return min(self.added, self.arms.size)
 
     def slot(self, age: int) -> int:
-        """Where the row stands that came `age` rows before the latest."""
+        """Where the row stands that came `age` rows before the latest. The next will stand at age -1."""
         return (self.added - 1 - age) % self.arms.size
 
     def rearranged(self, moved: Ints, added: Ints) -> None:

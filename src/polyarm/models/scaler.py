@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.options import outlined
+from polyarm.core.options import elementwise, fused, outlined
 from polyarm.core.state import State
+from polyarm.core.vectors import copy
 
 
 class Scaler(State):
@@ -27,22 +28,34 @@ class Scaler(State):
         self.centre = np.zeros(features)
         self.scale = np.zeros(features)
 
+    @elementwise
     def update(self, x: Floats) -> bool:
         """Take in a context. True if some feature has outgrown its settled scale."""
         if self.count == 0.0:
-            for j in range(x.size):
-                self.origin[j] = x[j]
-        self.count += 1.0
-        share, limit, outgrown = 1.0 / self.count, 4.0 * self.count, 0
-        origin, means, squares, others, scale = self.origin, self.means, self.squares, self.other, self.scale
+            copy(x, self.origin)
+        self.count = count = self.count + 1.0
+        outgrown = 0
         for j in range(x.size):
-            value, other = x[j] - origin[j], others[j]
-            step = value - means[j]
-            means[j] += step * share
-            squares[j] += step * step * (1.0 - share)
-            others[j] = other if (value == 0.0) | (value == other) else value if other == 0.0 else math.inf
-            outgrown += squares[j] > limit * scale[j] * scale[j]
+            outgrown += self._take(j, x[j], count)
         return outgrown > 0
+
+    def update_only(self, value: float) -> bool:
+        """`update`, for a scaler of one number."""
+        if self.count == 0.0:
+            self.origin[0] = value
+        self.count += 1.0
+        return self._take(0, value, self.count)
+
+    @fused
+    def _take(self, j: int, value: float, count: float) -> bool:
+        value, other, share = value - self.origin[j], self.other[j], 1.0 / count
+        step = value - self.means[j]
+        squares = self.squares[j] + step * step * (1.0 - share)
+        outgrown = squares > 4.0 * count * self.scale[j] * self.scale[j]
+        self.means[j] += step * share
+        self.squares[j] = squares
+        self.other[j] = other if (value == 0.0) | (value == other) else value if other == 0.0 else math.inf
+        return bool(outgrown)
 
     def variance(self, j: int) -> float:
         return float(self.squares[j] / max(self.count, 1.0))
@@ -61,6 +74,7 @@ class Scaler(State):
             count += 1.0 if scale > 0.0 else 0.0
         return max(count, 1.0)
 
+    @elementwise
     def standardise(self, x: Floats, out: Floats) -> None:
         for j in range(x.size):
             out[j] = (x[j] - self.origin[j] - self.centre[j]) / self.scale[j] if self.scale[j] > 0.0 else 0.0

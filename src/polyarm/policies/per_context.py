@@ -53,6 +53,9 @@ class PerContextLearner(WrappingLearner):
     def seen(self, x: Floats) -> int:
         return 0
 
+    def foresee(self, contexts: Floats) -> None:
+        """Its learners read no context."""
+
     def chosen(self, x: Floats, arm: int) -> None:
         self.learners[self.contexts.enter(x)].chosen(x[:0], arm)
 

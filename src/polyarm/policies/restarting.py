@@ -52,6 +52,9 @@ class RestartingLearner(WrappingLearner):
     def within(self, x: Floats) -> Learner:
         return self.lives[0].learner
 
+    def foresee(self, contexts: Floats) -> None:
+        self.lives[0].learner.foresee(contexts)
+
     def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         life, expected = self.lives[0], 0.0
         if self._predicts:

@@ -73,6 +73,9 @@ class WrappingLearner(Learner):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         return self.within(x).choose(x[: self.seen(x)], arms, rng)
 
+    def foresee(self, contexts: Floats) -> None:
+        self.inner.foresee(contexts)
+
     def chosen(self, x: Floats, arm: int) -> None:
         self.within(x).chosen(x[: self.seen(x)], arm)
 

@@ -41,6 +41,9 @@ class Learner(State):
         """Override this where a draw is cheaper than the whole distribution."""
         return self.decide(x, arms, rng)[0]
 
+    def foresee(self, contexts: Floats) -> None:
+        """See `Beliefs.foresee`."""
+
     def chosen(self, x: Floats, arm: int) -> None:
         """The arm has been played, and its reward may come later."""
 
@@ -87,6 +90,9 @@ class Chooser(Learner):
         self.model.update(x, arm, reward)
         self.steps += 1
         self._revised(arm)
+
+    def foresee(self, contexts: Floats) -> None:
+        self.model.foresee(contexts)
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         """Override this to keep something of the rule's own. The model has not yet seen the reward."""

@@ -1,0 +1,73 @@
+"""The textbook's ridge regression, and what every linear model shares with it."""
+
+import math
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.options import outlined
+from polyarm.core.problem import Problem
+from polyarm.core.vectors import copy
+from polyarm.models.model import Beliefs
+from polyarm.models.outlook import Outlook
+from polyarm.models.regression import Regression
+from polyarm.models.scaler import Scaler
+
+
+class RegressionBeliefs(Beliefs):
+    """A regression on the row (1, x). Subclasses have `update`, which must clear the outlook, and `noise`."""
+
+    def __init__(self, problem: Problem, penalty: float, discount: float | None, window: int | None) -> None:
+        self.fit = Regression(problem.arms, 1 + problem.features, penalty, discount, window)
+        self.rewards = Scaler(1)
+        self._row = np.ones(1 + problem.features)
+        self._outlook = Outlook(problem.arms, 1 + problem.features)
+
+    def read(self, x: Floats) -> None:
+        copy(x, self._row[1:])
+
+    @outlined
+    def foresee(self, contexts: Floats) -> None:
+        self._outlook.clear()
+        for row in range(contexts.shape[0]):
+            self.read(contexts[row])
+            self._outlook.add(self._row)
+
+    def consider(self, x: Floats, arms: Ints) -> None:
+        self.read(x)
+        self._outlook.find(self._row)
+        for arm in arms:
+            self.fit.ready(arm)
+
+    def variance(self, arm: int) -> float:
+        if self._outlook.found():
+            return self._outlook.variance(self.fit.roots, arm)
+        return self.fit.variance(self._row, arm)
+
+    def mean(self, arm: int) -> float:
+        return self.fit.predict(self._row, arm)
+
+    def width(self, arm: int) -> float:
+        return math.sqrt(self.variance(arm))
+
+    def count(self, arm: int) -> float:
+        return self.fit.count(arm)
+
+
+class RidgeBeliefs(RegressionBeliefs):
+    def __init__(self, problem: Problem, ridge: float, discount: float | None, window: int | None) -> None:
+        super().__init__(problem, ridge, discount, window)
+        self._noise = 0.0  # Until a rule asks for it.
+
+    def update(self, x: Floats, arm: int, reward: float) -> None:
+        self._outlook.clear()
+        self._noise = 0.0
+        self.rewards.update_only(reward)
+        self.read(x)
+        self.fit.add(self._row, arm, reward, 1.0)
+
+    def noise(self) -> float:
+        if self._noise == 0.0:
+            variance = self.rewards.variance(0)
+            self._noise = math.sqrt(self.fit.noise_variance(variance)) if variance > 0.0 else 1.0
+        return self._noise
