@@ -106,7 +106,7 @@ def test_an_edited_header_is_refused_or_works(saved, data):
     assert bandit is None or len(bandit.arms) == 3
 
 
-@pytest.mark.parametrize("name", ["window.arms", "last_arm"])
+@pytest.mark.parametrize("name", ["window.arms", "queued"])
 def test_a_stored_position_outside_its_array_is_refused(saved, name):
     def change(header, arrays):
         offset = 0

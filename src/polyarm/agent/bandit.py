@@ -97,10 +97,10 @@ class Bandit:
         if context is None and arms is None:
             engine = mind.engine
             if (arm := engine.choose(0)) >= 0:
-                return engine.names[arm]
+                return engine.arms.names[arm]
         with self._lock:
             size = self._set_scene(context, arms)
-            return mind.engine.names[mind.engine.choose(size)]
+            return mind.engine.arms.names[mind.engine.choose(size)]
 
     def decide(self, context: Any = None, arms: Iterable[Any] | None = None) -> tuple[Any, float]:
         """An arm, and the exact probability with which it was drawn: what a log needs."""
@@ -130,7 +130,7 @@ class Bandit:
         """Hand the engine a context and the eligible arms. Returns how many there are."""
         mind = self._mind
         eligible = None if arms is None else mind.arms.eligible(arms)
-        size = len(eligible or mind.arms.names)
+        size = len(eligible or mind.engine.arms.names)
         if size < least:
             raise InputError(f"A slate of {least:,} needs as many arms, but only {size:,} are eligible.")
         if context is not None or mind.uses_context:
@@ -149,13 +149,13 @@ class Bandit:
         if context is None and propensity is None:
             engine = mind.engine
             try:
-                if engine.update(engine.index[arm], reward, -1.0):
+                if engine.update(engine.arms.index[arm], reward, -1.0):
                     return
             except (KeyError, TypeError):
                 pass  # The same look-up, below, explains it.
         propensity = 0.0 if propensity is None else number(propensity, "propensity", PROPENSITIES)
         with self._lock:
-            position = mind.arms.position(arm)
+            position = mind.engine.arms.position(arm)
             if context is not None or mind.uses_context:
                 mind.load(context, True)
             else:
@@ -248,7 +248,7 @@ class Bandit:
         with self._lock:
             mind = self._mind
             mind.engine.close()
-            engine = Engine(Exploit(mind.engine.policy), mind.engine.problem)
+            engine = Engine(Exploit(mind.engine.policy), mind.engine.problem, mind.arms)
             for name, value in mind.engine.stored.items():
                 engine.stored[name.replace("learner.", "learner.inner.", 1)][...] = value
             copy = dataclasses.replace(mind, policy=Exploit(mind.policy), engine=engine, encoder=mind.encoder.copy())

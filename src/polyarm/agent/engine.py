@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.agent.agent import Agent
+from polyarm.agent.arms import Arms
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError
 from polyarm.core.memory import Memory, leaves, parts, within_memory
@@ -45,9 +46,9 @@ class Engine:
     rank: Callable[..., None]
     posteriors: Callable[..., None]
 
-    def __init__(self, policy: Policy, problem: Problem) -> None:
-        self.policy, self.problem, self.names = policy, problem, problem.names
-        self.index = {name: position for position, name in enumerate(problem.names)}
+    def __init__(self, policy: Policy, problem: Problem, arms: Arms) -> None:
+        # The arms stand here so that a call without the lock gets them and the state as one.
+        self.policy, self.problem, self.arms = policy, problem, arms
         with within_memory():
             self.memory = Memory(Agent(policy.start(problem), problem))
         self.agent = self.memory.state
@@ -89,7 +90,7 @@ class Engine:
         """For a keyed policy, the live count of the contexts that it holds."""
         return next(value for name, value in self.stored.items() if name.endswith("contexts.used"))
 
-    def reshaped(self, given: Policy, problem: Problem, kept: Ints | None = None) -> "Engine":
+    def reshaped(self, given: Policy, problem: Problem, arms: Arms, kept: Ints | None = None) -> "Engine":
         """A new engine that has learned the same. It has more arms, features or contexts, or only `kept` arms.
 
         No state declares its axes. One that grew gets the old values at its start, and one that lost just as
@@ -98,7 +99,7 @@ class Engine:
         self.close()
         # What Auto() stands for is settled once it is known whether there is a context, and then kept.
         first_context = not self.problem.features and problem.features and problem.arm_features is None
-        new = Engine(given.resolve(problem) if first_context else self.policy, problem)
+        new = Engine(given.resolve(problem) if first_context else self.policy, problem, arms)
         before = self.problem.arms
         if self.memory.layout.uncarried and not self.agent.record.counts.any():
             new.agent.rng.word, new.agent.in_order = self.agent.rng.word, self.agent.in_order

@@ -133,7 +133,7 @@ def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
         None if described is None else described.astype(float).reshape(len(arms.names), size[0]),
         tuple((count("growth", i, 0, size[0]), count("growth", j, 0, size[1])) for i, j in header["growth"]),
     )
-    engine = Engine(concrete, problem)
+    engine = Engine(concrete, problem, arms)
     if arrays.keys() != engine.stored.keys():
         raise InputError(f"it does not hold what {concrete!r} keeps now. Has the policy's code changed?")
     for name, target in engine.stored.items():
@@ -145,7 +145,7 @@ def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
     sound = all(part.sound(1 if one_arm else problem.arms) for part, one_arm in parts(engine.agent))
     if policy.keyed != concrete.keyed or not sound:
         raise ValueError("positions")
-    return Mind(policy, arms, engine, encoder, arm_encoder, bool(header["uses_context"] or problem.features))
+    return Mind(policy, engine, encoder, arm_encoder, bool(header["uses_context"] or problem.features))
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:

@@ -25,13 +25,16 @@ class Mind:
     """Not safe for threads: `Bandit` holds the lock. A method that raises has changed nothing."""
 
     policy: Policy
-    arms: Arms
     engine: Engine
     encoder: Encoder | Keys
     arm_encoder: Encoder | None = None
     uses_context: bool = False
     # The shape of an array that needs no encoding, once the encoder has passed one through unchanged.
     plain_shape: tuple[int, ...] | None = None
+
+    @property
+    def arms(self) -> Arms:
+        return self.engine.arms
 
     @classmethod
     def start(cls, given: Any, policy: Policy) -> "Mind":
@@ -48,8 +51,8 @@ class Mind:
         problem = Problem(arms.names, Keys.width if policy.keyed else 0, 16, arms.names, described)
         if described is not None and (policy.keyed or not policy.resolve(problem).contextual):
             raise InputError(f"{policy!r} cannot use the arms' features. Use Auto(), or model=Linear().")
-        engine = Engine(policy.resolve(problem), problem)
-        return cls(policy, arms, engine, Keys() if policy.keyed else Encoder(), arm_encoder, policy.keyed)
+        engine = Engine(policy.resolve(problem), problem, arms)
+        return cls(policy, engine, Keys() if policy.keyed else Encoder(), arm_encoder, policy.keyed)
 
     def load(self, context: Any, learn: bool) -> None:
         """Put one context where the engine's single calls find it."""
@@ -131,9 +134,9 @@ class Mind:
                 if needed > MOST_CONTEXTS:
                     raise InputError(f"PerContext holds {MOST_CONTEXTS:,} contexts at most. Use Auto() for more.")
                 if needed > problem.contexts:
-                    self._reshape(contexts=1 << (needed - 1).bit_length())
+                    self._reshape(self.arms, contexts=1 << (needed - 1).bit_length())
         elif rows.shape[1] > problem.features:
-            self._reshape(features=rows.shape[1])
+            self._reshape(self.arms, features=rows.shape[1])
 
     def add_arm(self, arm: Any, features: Any) -> None:
         arms = Arms([*self.arms.names, arm])
@@ -147,25 +150,24 @@ class Mind:
         if known is not None and encoder is not None:
             row = _described(encoder, {arm: features})
             known = np.vstack([np.pad(known, ((0, 0), (0, row.size - known.shape[1]))), row])
-        self._reshape(names=arms.names, arm_features=known)
-        self.arms, self.arm_encoder = arms, encoder
+        self._reshape(arms, arm_features=known)
+        self.arm_encoder = encoder
 
     def remove_arm(self, arm: Any) -> None:
         kept = np.delete(np.arange(len(self.arms.names)), self.arms.position(arm))
         if not kept.size:
             raise InputError(f"{shown(arm)} is the only arm, and a bandit needs one. Add another first.")
         arms, known = Arms(self.arms.names[i] for i in kept), self.engine.problem.arm_features
-        self._reshape(kept, names=arms.names, arm_features=None if known is None else known[kept])
-        self.arms = arms
+        self._reshape(arms, kept, arm_features=None if known is None else known[kept])
 
-    def _reshape(self, kept: Ints | None = None, **changes: Any) -> None:
+    def _reshape(self, arms: Arms, kept: Ints | None = None, **changes: Any) -> None:
         old = self.engine.problem
-        new = dataclasses.replace(old, **changes)
+        new = dataclasses.replace(old, names=arms.names, **changes)
         if old.arm_features is not None and new.arm_features is not None:
             size = old.arm_features.shape[1], old.features
             if size != (new.arm_features.shape[1], new.features):
                 new = dataclasses.replace(new, growth=(*old.growth, size))
-        self.engine = self.engine.reshaped(self.policy, new, kept)
+        self.engine = self.engine.reshaped(self.policy, new, arms, kept)
 
 
 def _is_count(value: Any) -> bool:

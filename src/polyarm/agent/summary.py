@@ -40,7 +40,7 @@ def summarise(mind: Mind, context: Any) -> "pl.DataFrame":
         low, high = Normal().interval(value, np.where(counts > 0, spread, np.nan))
         centre = np.where(counts > 0, value, np.average(record.means, weights=counts + 1e-300))
         stand_in = Greedy(Normal(mean=centre.tolist(), sd=spread.tolist(), noise=1))
-        best = _posteriors(Engine(stand_in, Problem(mind.arms.names)), np.zeros(0))[3]
+        best = _posteriors(Engine(stand_in, Problem(mind.arms.names), mind.arms), np.zeros(0))[3]
     return pl.DataFrame(
         [
             pl.Series("arm", mind.arms.names, strict=False),

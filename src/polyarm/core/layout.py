@@ -117,7 +117,8 @@ _OPAQUE = Opaque()
 
 
 def _kind_of(value: Any) -> Kind:
-    if number := _number(type(value)):
+    cls: Any = type(value)
+    if number := _number(cls):
         return number
     if isinstance(value, np.ndarray):
         return _array(value.dtype, value.ndim, not value.flags.writeable and value.flags.c_contiguous)

@@ -121,37 +121,37 @@ class Random(State):
 
 
 class Stocked(Random):
-    """Makes its draws ahead, many at once. Its word alone does not say where it stands, so it cannot be saved."""
+    """Makes its draws ahead, many at once. It is for long runs: a saved bandit keeps just a word."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._uniforms, self._uniforms_left = np.zeros(_STOCK), 0
-        self._normals, self._normals_left = np.zeros(_STOCK), 0
+        self.uniform_stock, self.uniforms_left = np.zeros(_STOCK), 0
+        self.normal_stock, self.normals_left = np.zeros(_STOCK), 0
 
     def uniform(self) -> float:
-        left = self._uniforms_left - 1
+        left = self.uniforms_left - 1
         if left < 0:
-            self._make_uniforms(self._uniforms)
+            self._make_uniforms(self.uniform_stock)
             left = _STOCK - 1
-        self._uniforms_left = left
-        return float(self._uniforms[left])
+        self.uniforms_left = left
+        return float(self.uniform_stock[left])
 
     def normal(self) -> float:
-        left = self._normals_left - 1
+        left = self.normals_left - 1
         if left < 0:
-            self._make_normals(self._normals)
+            self._make_normals(self.normal_stock)
             left = _STOCK - 1
-        self._normals_left = left
-        return float(self._normals[left])
+        self.normals_left = left
+        return float(self.normal_stock[left])
 
     def normals(self, out: Floats) -> None:
         if out.size > _STOCK // 2:
             self._make_normals(out)
             return
-        left = self._normals_left - out.size
+        left = self.normals_left - out.size
         if left < 0:
-            self._make_normals(self._normals)
+            self._make_normals(self.normal_stock)
             left = _STOCK - out.size
-        self._normals_left = left
+        self.normals_left = left
         for i in range(out.size):
-            out[i] = self._normals[left + i]
+            out[i] = self.normal_stock[left + i]

@@ -10,10 +10,10 @@ from polyarm.core.errors import InputError, shown
 from polyarm.core.extras import optional
 from polyarm.core.layout import layout_of
 from polyarm.core.memory import Memory, leaves
-from polyarm.core.random import Random, seed_word
+from polyarm.core.random import seed_word
 from polyarm.core.spec import count
-from polyarm.core.state import State
 from polyarm.environments.environment import Environment, World
+from polyarm.environments.episode import Episode
 from polyarm.environments.gymnasium_arms import EXPECTED
 from polyarm.environments.registry import as_environment
 from polyarm.tables.contexts import LARGEST
@@ -34,16 +34,11 @@ def to_gymnasium(environment: Environment | str, steps: int | None = None) -> An
     return _env_class()(environment, count("steps", environment.natural_steps if steps is None else steps))
 
 
-class Episode(State):
-    """Draws from the streams of a simulation's run, and so meets the same problem and the same luck."""
-
-    def __init__(self, world: World) -> None:
-        self.world, self.problem, self.luck = world, Random(), Random()
+class Played(Episode):
+    """One whose choices come from outside."""
 
     def begin(self, seed: np.uint64, number: int) -> None:
-        self.problem.restart(seed, 3 * number)
-        self.luck.restart(seed, 3 * number + 1)
-        self.world.reset(self.problem)
+        self.reset(seed, number)
         self._look()
 
     def play(self, arm: int) -> float:
@@ -61,7 +56,7 @@ class _Live:
 
     def __init__(self, environment: Environment, saved: Any = None) -> None:
         self.environment = environment
-        self.episode = saved if isinstance(saved, Episode) else Episode(environment.started())
+        self.episode = saved if isinstance(saved, Played) else Played(environment.started())
         self.compiled = layout_of(self.episode).compilable
         self.begin: Callable[..., None] = np.errstate(over="ignore")(self.episode.begin)
         self.play: Callable[..., float] = np.errstate(over="ignore")(self.episode.play)

@@ -8,23 +8,21 @@ from polyarm.core.random import Stocked
 from polyarm.core.state import State
 from polyarm.core.vectors import copy, largest
 from polyarm.environments.environment import World
+from polyarm.environments.episode import Episode
 from polyarm.rules.learner import Learner
 
 
-class Run(State):
+class Run(Episode):
     def __init__(self, learner: Learner, world: World, delay: int) -> None:
-        self.learner, self.world = learner, world
-        # The problem and the luck have streams of their own, so that every policy meets the same ones.
-        self.problem, self.luck, self.choices = Stocked(), Stocked(), Stocked()
+        super().__init__(world)
+        self.learner, self.choices = learner, Stocked()
         self.arm, self.propensity, self.best = 0, 0.0, 0.0
         self.post = Delayed(delay, world.x.size) if delay else Prompt()
 
     @outlined
     def begin(self, seed: np.uint64, number: int) -> None:
-        self.problem.restart(seed, 3 * number)
-        self.luck.restart(seed, 3 * number + 1)
+        self.reset(seed, number)
         self.choices.restart(seed, 3 * number + 2)
-        self.world.reset(self.problem)
         self.best = largest(self.world.means, self.world.means.size)
 
     @outlined
