@@ -12,6 +12,8 @@ _JSON = {str, float, int, bool, type(None)}
 
 def plain(value: Any) -> Any:
     """NumPy's numbers as Python's own, and any sequence of them as a list. The request checks the rest."""
+    if type(value) in _JSON:
+        return value
     value = _scalar(value)
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return list(map(_scalar, value))
@@ -24,7 +26,7 @@ def _scalar(value: Any) -> Any:
 
 def plain_context(context: Any) -> Any:
     """One context, or an arm's features, in any of the forms that a Bandit takes."""
-    if isinstance(context, str | bytes) or not isinstance(context, Iterable):
+    if context is None or isinstance(context, str | bytes) or not isinstance(context, Iterable):
         return _scalar(context)
     row = context if type(context) is dict else as_row(context)
     if _JSON.issuperset(map(type, row.values() if isinstance(row, dict) else row)):
