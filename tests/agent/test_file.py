@@ -2,6 +2,7 @@ import io
 import json
 import os
 import pickle
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polyarm as pa
+from polyarm.agent import file
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +119,37 @@ def test_a_stored_position_outside_its_array_is_refused(saved, name):
 
     with pytest.raises(pa.InputError, match="damaged"):
         pa.Bandit.from_bytes(rewritten(saved, change))
+
+
+@pytest.mark.parametrize(
+    ("policy", "edits"),
+    [
+        ("Thompson(Linear(window=9))", {"policy": "Thompson(Linear(window=4))"}),
+        ("Thompson(Beta(window=9))", {"uses_context": True}),
+        ("UCB(1, Kernel(budget=8))", {"policy": "Auto()"}),
+        ("UCB()", {"arrays": {"counts": [",", [1]]}}),
+        ("UCB()", {"arrays": {"counts": ["b8", [1]]}}),
+        ("Thompson(Beta())", dict.fromkeys(["policy", "concrete_policy"], "Thompson(Beta(window=10000000))")),
+        ("UCB(1, Neural())", dict.fromkeys(["policy", "concrete_policy"], "UCB(1, Neural(hidden=1024))")),
+        ("PerContext(Greedy())", {"contexts": 2**20}),
+    ],
+)
+def test_a_header_at_odds_with_its_file_is_refused_before_anything_is_built(policy, edits, monkeypatch):
+    data = rewritten(pa.Bandit(2, policy).to_bytes(), lambda header, _: header.update(edits))
+    monkeypatch.setattr(file, "Engine", lambda *_: pytest.fail("It went on to build the state."))
+    with pytest.raises(pa.InputError, match="damaged"):
+        pa.Bandit.from_bytes(data)
+
+
+def test_no_more_is_unpacked_than_a_member_declares():
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("polyarm.json", bytes(2**25))
+        archive.getinfo("polyarm.json").file_size = 10
+    tracemalloc.start()
+    try:
+        with pytest.raises(pa.InputError, match="damaged"):
+            pa.Bandit.from_bytes(data.getvalue())
+        assert tracemalloc.get_traced_memory()[1] < 2**20
+    finally:
+        tracemalloc.stop()

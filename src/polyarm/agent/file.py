@@ -4,6 +4,7 @@ import io
 import json
 import math
 import os
+import re
 import secrets
 import zipfile
 import zlib
@@ -19,10 +20,14 @@ from polyarm.agent.keys import Keys
 from polyarm.agent.migrations import MIGRATIONS
 from polyarm.agent.mind import Mind
 from polyarm.core.errors import InputError
-from polyarm.core.memory import MOST_BYTES, parts
+from polyarm.core.memory import MOST_BYTES, parts, within_memory
+from polyarm.core.options import built_in
 from polyarm.core.problem import MOST_CONTEXTS, Problem
 from polyarm.core.spec import count
+from polyarm.core.state import Copies, State
+from polyarm.core.text import specs_within
 from polyarm.policies.registry import parse_policy
+from polyarm.rules.rule import Policy
 from polyarm.tables.encoder import Encoder
 
 VERSION = 1 + len(MIGRATIONS)
@@ -105,15 +110,17 @@ def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
     info = archive.getinfo(name)
     if info.file_size > most or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(name)
-    return archive.read(info)
+    # Asked for everything, zipfile would unpack it all before cutting it to the declared size.
+    with archive.open(info) as member:
+        return member.read(info.file_size + 1)
 
 
 def _arrays(listing: dict[str, Any], data: bytes) -> dict[str, NDArray[Any]]:
     arrays, offset = {}, 0
     for name, (dtype, shape) in listing.items():
-        kind = np.dtype(str(dtype)).newbyteorder("<")
-        if kind.kind not in "biuf":
+        if not re.fullmatch("[biuf][1248]", dtype):
             raise ValueError(name)
+        kind = np.dtype(f"<{dtype}")
         arrays[name] = np.frombuffer(data, kind, math.prod(map(int, shape)), offset).reshape(shape)
         offset += arrays[name].nbytes
     return arrays
@@ -133,9 +140,13 @@ def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
         None if described is None else described.astype(float).reshape(len(arms.names), size[0]),
         tuple((count("growth", i, 0, size[0]), count("growth", j, 0, size[1])) for i, j in header["growth"]),
     )
-    engine = Engine(concrete, problem, arms)
-    if arrays.keys() != engine.stored.keys():
-        raise InputError(f"it does not hold what {concrete!r} keeps now. Has the policy's code changed?")
+    uses_context = bool(header["uses_context"] or problem.features)
+    if not _stands_for(policy, concrete, problem) or (uses_context and not policy.contextual):
+        raise ValueError("policy")
+    held = sum(array.nbytes for array in arrays.values())
+    engine = Engine(concrete, problem, arms) if _could_fill(held, concrete, problem) else None
+    if engine is None or arrays.keys() != engine.stored.keys():
+        raise InputError(f"it does not hold what {concrete!r} keeps now. Is it damaged, or has the code changed?")
     for name, target in engine.stored.items():
         if (arrays[name].shape, _kind(arrays[name])) != (target.shape, _kind(target)):
             raise ValueError(name)
@@ -143,9 +154,34 @@ def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
             raise ValueError(name)
         target[...] = arrays[name]
     sound = all(part.sound(1 if one_arm else problem.arms) for part, one_arm in parts(engine.agent))
-    if policy.keyed != concrete.keyed or not sound:
+    if not sound:
         raise ValueError("positions")
-    return Mind(policy, engine, encoder, arm_encoder, bool(header["uses_context"] or problem.features))
+    return Mind(policy, engine, encoder, arm_encoder, uses_context)
+
+
+def _stands_for(policy: Policy, concrete: Policy, problem: Problem) -> bool:
+    """A first context carries what `concrete` has learned over to `policy`, whose arrays its positions must fit."""
+    if problem.features or problem.arm_features is not None:
+        return policy.keyed == concrete.keyed
+    resolved = policy.resolve(problem)
+    # Only the likes of Auto() may have stood for something else, and without a context that was no contextual model.
+    return concrete == resolved or (resolved != policy and not concrete.contextual)
+
+
+def _could_fill(held: int, policy: Policy, problem: Problem) -> bool:
+    """A few bytes of header can describe gigabytes. Until the engine copies them, only windows take memory."""
+    windows = (getattr(spec, "window", None) or 0 for spec in specs_within(policy) if built_in(type(spec)))
+    with within_memory():
+        return sum(windows) <= held and _learned_bytes(policy.start(problem)) <= held
+
+
+def _learned_bytes(part: object) -> int:
+    """At least this much of a file is needed to fill a state."""
+    if isinstance(part, State):
+        return sum(_learned_bytes(value) for name, value in vars(part).items() if not name.startswith("_"))
+    if isinstance(part, Copies):
+        return part.count * max(_learned_bytes(part.first), 1)
+    return part.nbytes if isinstance(part, np.ndarray) and part.flags.writeable else 0
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
