@@ -30,22 +30,21 @@ def fitted(name: str, arms: int, features: int, rows: int, target: float | None 
         return bandit
 
     if target:
-        label = f"Fit {name}, {rows:,} rows" + (f" of {features}" if features else "")
+        label = f"Fit {name}, {arms:,} arms, {rows:,} rows" + (f" of {features}" if features else "")
         compare(label, repeated(ours), {"MABWiser": repeated(theirs)}, target)
     return ours(), theirs()
 
 
-def linear(features: int, rows: int, fit_target: float, score_target: float) -> None:
-    ours, theirs = fitted("LinUCB", 10, features, rows, fit_target)
+def linear(features: int, rows: int, fit_target: float, score_target: float, arms: int = 10) -> None:
+    ours, theirs = fitted("LinUCB", arms, features, rows, fit_target)
     contexts = np.random.default_rng(1).normal(size=(rows, features))
     others = {"MABWiser": repeated(lambda: theirs.predict(contexts))}
-    compare(
-        f"Score LinUCB, {rows:,} rows of {features}", repeated(lambda: ours.choose_many(contexts)), others, score_target
-    )
+    label = f"Score LinUCB, {arms:,} arms, {rows:,} rows of {features}"
+    compare(label, repeated(lambda: ours.choose_many(contexts)), others, score_target)
 
 
 def headline() -> None:
-    heading("Batches, 10 arms")
+    heading("Batches")
     for features in 10, 50:
         linear(features, ROWS, 1.5, 3)
 
@@ -58,11 +57,17 @@ def questions(name: str, arms: int, features: int) -> None:
 
     def their_slate() -> list[int]:
         values = theirs.predict_expectations(row)
-        return sorted(values, key=values.get)[-5:]
+        return sorted(values, key=values.get)
+
+    def add_and_remove(bandit: pa.Bandit | MAB) -> None:
+        bandit.add_arm(arms)
+        bandit.remove_arm(arms)
 
     pairs = {
         "Probabilities": (lambda: ours.probabilities(x), lambda: theirs.predict_expectations(row)),
         "A slate of 5": (lambda: ours.rank(x, 5), their_slate),
+        "A slate of all": (lambda: ours.rank(x), their_slate),
+        "Add and remove an arm": (lambda: add_and_remove(ours), lambda: add_and_remove(theirs)),
         "Save and load": (lambda: pa.Bandit.from_bytes(ours.to_bytes()), lambda: pickle.loads(pickle.dumps(theirs))),
     }
     for label, (own, other) in pairs.items():
@@ -73,6 +78,10 @@ def the_rest() -> None:
     heading("Batches and other calls")
     linear(200, 30_000, 1, 1)
     linear(23, 1000, 1, 1)
+    linear(77, 50_000, 1, 1, arms=100)
+    linear(500, 10_000, 1, 1)
+    for features, rows in (10, ROWS), (50, ROWS), (200, 30_000), (500, 10_000):
+        fitted("LinUCB with a ridge", 10, features, rows, 1)
     for name in "ε-greedy", "Beta Thompson":
         fitted(name, 10, 0, ROWS, 1)
     for name, arms, features in (

@@ -28,6 +28,7 @@ OURS = {
     "KL-UCB": pa.KLUCB(),
     "Exp3": pa.Exp3(0.1),
     "LinUCB": pa.UCB(c=1, model=pa.Linear()),
+    "LinUCB with a ridge": pa.UCB(c=1, model=pa.Linear(ridge=1)),
     "linear Thompson": pa.Thompson(pa.Linear()),
     "logistic ε-greedy": pa.EpsilonGreedy(0.05, pa.Logistic()),
     "SquareCB": pa.SquareCB(),
@@ -61,6 +62,7 @@ MABWISER = {
     "Beta Thompson": LearningPolicy.ThompsonSampling(),
     "softmax": LearningPolicy.Softmax(0.2),
     "LinUCB": LearningPolicy.LinUCB(1),
+    "LinUCB with a ridge": LearningPolicy.LinUCB(1),
     "linear Thompson": LearningPolicy.LinTS(1),
 }
 

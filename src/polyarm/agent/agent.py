@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.agent.record import Record
+from polyarm.agent.slate import Slate
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.options import outlined
 from polyarm.core.prefetch import prefetch
@@ -14,7 +15,7 @@ from polyarm.core.state import State
 from polyarm.core.vectors import mix_even, pick
 from polyarm.models.best import Contest
 from polyarm.models.model import FORESEEN
-from polyarm.rules.learner import Learner
+from polyarm.rules.learner import NO_KEYS, Learner
 
 Mask = NDArray[np.bool_]
 
@@ -36,6 +37,7 @@ class Agent(State):
         self._all = np.arange(problem.arms)
         self._some = np.zeros(problem.arms, np.int64)
         self._out = np.zeros(problem.arms)
+        self._slate = Slate(problem.arms)
         self._contest = Contest(problem.arms)
 
     @outlined
@@ -80,6 +82,12 @@ class Agent(State):
     def rank(self, size: int, out: Ints) -> None:
         """Each place is a choice among the arms that are left."""
         left, eligible = self._some, self._all if size == self._all.size else self._some[:size]
+        explore = self.learner.slate_keys(self._x, eligible, self._out[:size], self.rng)
+        if explore != NO_KEYS:
+            self._slate.fill(eligible, self._out, explore, out, self.rng)
+            for arm in out:
+                self._count(self._x, arm)
+            return
         for i in range(size):
             left[i] = eligible[i]
         for place in range(out.size):

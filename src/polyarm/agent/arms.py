@@ -16,8 +16,9 @@ class Arms:
     def __init__(self, names: Iterable[Any] | int) -> None:
         if isinstance(names, int | np.integer):
             names = range(count("The number of arms", names, most=MOST_ARMS))
-        self.names: tuple[Any, ...] = tuple(map(_name, _sequence(names, "arms", ordered=True)))
-        self.index: dict[Hashable, int] = {name: i for i, name in enumerate(self.names)}
+        given = _sequence(names, "arms", ordered=True)
+        self.names: tuple[Any, ...] = tuple(given if set(map(type, given)) <= {str, int} else map(_name, given))
+        self.index: dict[Hashable, int] = dict(zip(self.names, range(len(given)), strict=True))
         if not 0 < len(self.names) <= MOST_ARMS:
             raise InputError(f"There are {len(self.names):,} arms, but a bandit needs from 1 to {MOST_ARMS:,}.")
         if len(self.index) < len(self.names):

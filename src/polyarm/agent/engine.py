@@ -54,10 +54,12 @@ class Engine:
         self.agent = self.memory.state
         self.x, self.some = self.agent._x, self.agent._some
         self._long: dict[str, Callable[..., None]] = {}
+        self._untouched = True
         for name in _SHORT:  # Through a weak reference, so that a replaced engine is freed at once.
             setattr(self, name, functools.partial(Engine._first_call, weakref.proxy(self), name))
 
     def _first_call(self, name: str, *arguments: object) -> Any:
+        self._untouched = False
         setattr(self, name, self.memory.method(name, *_SHORT[name]))
         return getattr(self, name)(*arguments)
 
@@ -65,6 +67,7 @@ class Engine:
         """Call one of the long methods, during which other threads run."""
         self.close()
         if name not in self._long:
+            self._untouched = False
             self._long[name] = self.memory.method(name, *_LONG[name], long=True)
         self._long[name](*arguments)
 
@@ -83,6 +86,7 @@ class Engine:
                 f"{self.policy!r} keeps {', '.join(lost)} as a Python object, which cannot be saved, copied or carried "
                 "over to other arms or features. Keep what is learned in numbers and NumPy arrays."
             )
+        self._untouched = False
         return leaves(self.agent)
 
     @functools.cached_property
@@ -101,7 +105,7 @@ class Engine:
         first_context = not self.problem.features and problem.features and problem.arm_features is None
         new = Engine(given.resolve(problem) if first_context else self.policy, problem, arms)
         before = self.problem.arms
-        if self.memory.layout.uncarried and not self.agent.record.counts.any():
+        if self._untouched or (self.memory.layout.uncarried and not self.agent.record.counts.any()):
             new.agent.rng.word, new.agent.in_order = self.agent.rng.word, self.agent.in_order
             return new
         for name, target in new.stored.items():

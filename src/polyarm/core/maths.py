@@ -16,6 +16,7 @@ _LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
 # Adding this rounds a float to a whole number, which is then its lowest bits.
 _ROUNDER = 1.5 * 2.0**52
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_EARLY_ROOT_LOGS = np.sqrt(np.log(np.arange(4096).clip(1)))
 
 
 def greater(first: float, second: float) -> float:
@@ -25,6 +26,11 @@ def greater(first: float, second: float) -> float:
 
 def lesser(first: float, second: float) -> float:
     return min(first, second)
+
+
+def either(condition: bool, first: int, second: int) -> int:
+    """`first if condition else second` without a branch, for a condition that cannot be predicted."""
+    return second + (first - second) * int(condition)
 
 
 def _compile_as(function: Callable[[float, float], float], instruction: str) -> None:
@@ -79,6 +85,8 @@ class RootLog(State):
         self._first = -self._values.size
 
     def at(self, t: int) -> float:
+        if t < _EARLY_ROOT_LOGS.size:
+            return float(_EARLY_ROOT_LOGS[t])
         if not self._first <= t < self._first + self._values.size:
             self._fill(t)
         return float(self._values[t - self._first])

@@ -1,5 +1,6 @@
 """Matrix products for compiled code, by the BLAS that SciPy ships."""
 
+from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding, ir
@@ -13,41 +14,45 @@ _SYMBOL = "polyarm_dgemm"
 binding.add_symbol(_SYMBOL, get_cython_function_address("scipy.linalg.cython_blas", "dgemm"))
 
 
-def add_product(target: Floats, kept: float, left: Floats, right: Floats, transposed: bool) -> None:
-    """target = kept · target + left @ right, with `left` transposed first if asked.
+def add_product(target: Floats, kept: float, factor: float, left: Floats, right: Floats) -> None:
+    """target = kept · target + factor · left @ right.
 
-    Each may be a block of a larger matrix, but not an empty one. Up to 262,144 multiplications, OpenBLAS
-    starts no threads of its own, which would compete with ours.
+    Each may be a block of a larger matrix, but not an empty one, and `left` and `right` may be transposed.
+    Up to 262,144 multiplications, OpenBLAS starts no threads of its own, which would compete with ours.
     """
-    target[...] = kept * target + (left.T if transposed else left) @ right
+    target[...] = kept * target + factor * (left @ right)
 
 
-type_callable(add_product)(lambda context: lambda target, kept, left, right, transposed: types.none)
+type_callable(add_product)(lambda context: lambda target, kept, factor, left, right: types.none)
 
 
-@lower_builtin(add_product, types.Array, types.Float, types.Array, types.Array, types.Boolean)  # type: ignore[untyped-decorator]
+@lower_builtin(add_product, types.Array, types.float64, types.float64, types.Array, types.Array)  # type: ignore[untyped-decorator]
 def _call_blas(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """BLAS reads by columns, so it is asked for the transpose: targetᵀ += rightᵀ @ leftᵀ."""
-    word, letter = ir.IntType(64), ir.IntType(8)
-    target, left, right = (context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 2, 3))
+    """BLAS reads by columns, so it is asked for the transpose of the whole: rightᵀ @ leftᵀ."""
+    target, left, right = (_matrix(context, builder, signature.args[i], args[i]) for i in (0, 3, 4))
 
-    def by_address(value: Any) -> Any:
-        return cgutils.alloca_once_value(builder, value)
-
-    def located(matrix: Any) -> tuple[Any, Any]:
-        return matrix.data, by_address(builder.sdiv(builder.extract_value(matrix.strides, 0), word(8)))
+    def by_address(*values: Any) -> list[Any]:
+        return [cgutils.alloca_once_value(builder, value) for value in values]
 
     # The sizes are 64-bit words. A BLAS with 32-bit ones reads their low halves, which come first.
-    rows, columns = cgutils.unpack_tuple(builder, target.shape)
-    flags = letter(ord("N")), builder.select(args[4], letter(ord("T")), letter(ord("N")))
-    numbers = columns, rows, builder.extract_value(right.shape, 0), ir.DoubleType()(1.0)
-    given = [
-        *map(by_address, (*flags, *numbers)),
-        *located(right),
-        *located(left),
-        by_address(args[1]),
-        *located(target),
-    ]
+    given = by_address(right.letter, left.letter, target.columns, target.rows, right.rows, args[2])
+    given += [right.data, *by_address(right.stride), left.data, *by_address(left.stride, args[1])]
+    given += [target.data, *by_address(target.stride)]
     kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
     builder.call(cgutils.get_or_insert_function(builder.module, kind, _SYMBOL), given)
     return context.get_dummy_value()
+
+
+def _matrix(context: Any, builder: Any, kind: Any, value: Any) -> SimpleNamespace:
+    """An array as BLAS describes one."""
+    array, word, letter = context.make_array(kind)(context, builder, value), ir.IntType(64), ir.IntType(8)
+    rows, columns = cgutils.unpack_tuple(builder, array.shape)
+    down, across = (builder.sdiv(each, word(8)) for each in cgutils.unpack_tuple(builder, array.strides))
+    plain = builder.and_(builder.icmp_signed("==", across, word(1)), builder.icmp_signed(">=", down, columns))
+    return SimpleNamespace(
+        data=array.data,
+        rows=rows,
+        columns=columns,
+        letter=builder.select(plain, letter(ord("N")), letter(ord("T"))),
+        stride=builder.select(plain, down, across),
+    )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats, Reals
-from polyarm.core.maths import exp, greater, lesser
+from polyarm.core.maths import exp, greater, lesser, log
 from polyarm.core.options import elementwise, outlined, reordered
 from polyarm.core.random import Random
 
@@ -123,6 +123,12 @@ def softmax(values: Floats, size: int, temperature: float) -> None:
     for i in range(size):
         values[i] = 1.0 if values[i] == top else exp((values[i] - top) / temperature)
     normalise(values, size)
+
+
+def add_gumbel(values: Floats, size: int, temperature: float, rng: Random) -> None:
+    """Noise after which the values' order is that of `softmax` draws without replacement (Yellott, 1977)."""
+    for i in range(size):
+        values[i] -= temperature * log(1e-300 - log(1.0 - rng.uniform()))
 
 
 def mix_even(probabilities: Floats, size: int, share: float) -> None:

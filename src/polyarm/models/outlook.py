@@ -62,7 +62,7 @@ class Outlook(State):
         fill(out, FORESEEN, 0.0)
         for top in range(0, size, _STRIP):
             bottom = min(top + _STRIP, size)
-            add_product(strip[: bottom - top], 0.0, root[top:bottom, :bottom], self._columns[:bottom], False)
+            add_product(strip[: bottom - top], 0.0, 1.0, root[top:bottom, :bottom], self._columns[:bottom])
             for i in range(bottom - top):
                 _add_squares(out, strip[i])
 

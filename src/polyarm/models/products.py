@@ -38,7 +38,7 @@ class Products(State):
             for start in range(0, bottom, _TILE_COLUMNS):
                 end = min(start + _TILE_COLUMNS, bottom)
                 tile = self.sums[arm][top:bottom, start:end]
-                add_product(tile, 1.0, weighted[:count, top:bottom], rows[:count, start:end], True)
+                add_product(tile, 1.0, 1.0, weighted[:count, top:bottom].T, rows[:count, start:end])
         self.queued[arm] = 0
 
     def sound(self, arms: int) -> bool:

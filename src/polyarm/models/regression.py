@@ -9,6 +9,7 @@ from polyarm.core.options import outlined, reordered
 from polyarm.core.vectors import add_scaled, dot, fill
 from polyarm.models.forgetting import Sums
 from polyarm.models.products import Products
+from polyarm.models.root import RootMaker
 
 _GROUP = 4
 
@@ -37,7 +38,7 @@ class Regression(Sums):
         self.weights = np.zeros((arms, size))
         # Rows since the arm was last read. At `size`, its root is out of date.
         self.unread = np.full(arms, size)
-        self._gain = np.zeros(size)
+        self._maker, self._gain = RootMaker(size), np.zeros(size)
         self._unexplained = np.full(arms, -1.0)
 
     def accumulate(self, z: Floats, arm: int, y: float, weight: float) -> None:
@@ -92,27 +93,12 @@ class Regression(Sums):
 
     @outlined
     def _solve(self, arm: int) -> None:
-        """Build the root a row at a time: each row is what the earlier ones leave unexplained."""
-        size, root, weights, column = self.anchor.size, self.roots[arm], self.weights[arm], self._gain
+        size, root, weights = self.anchor.size, self.roots[arm], self.weights[arm]
         self.products.flush(arm)
+        self._maker.make(root, self.products.sums[arm], self.penalties, self.anchor, self.anchor_penalty)
         fill(weights, size, 0.0)
         for i in range(size):
             row = root[i]
-            fill(row, size, 0.0)
-            if self.penalties[i] == math.inf:
-                continue
-            for j in range(i + 1):
-                column[j] = self.products.sums[arm, i, j] + self.anchor_penalty * self.anchor[i] * self.anchor[j]
-            left = column[i]
-            for j in range(i):
-                along = dot(root[j], column, j + 1)
-                left -= along * along
-                add_scaled(row, -along, root[j], j + 1)
-            # Rounding can take a feature that repeats others below 0, where the true value cannot go.
-            scale = 1.0 / math.sqrt(max(left, 1e-14 * column[i]) + self.penalties[i])
-            row[i] = 1.0
-            for j in range(i + 1):
-                row[j] *= scale
             pull = self.anchor_penalty * self.anchor_value * dot(row, self.anchor, i + 1)
             add_scaled(weights, dot(row, self.targets[arm], i + 1) + pull, row, i + 1)
 

@@ -5,7 +5,7 @@ from polyarm.core.problem import Problem
 from polyarm.core.random import Random
 from polyarm.core.vectors import mix_even
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
-from polyarm.rules.learner import Learner
+from polyarm.rules.learner import NO_KEYS, Learner
 
 
 class Floor(Wrapper):
@@ -38,3 +38,7 @@ class FloorLearner(WrappingLearner):
         if rng.uniform() < self.explore:
             return int(arms[rng.below(arms.size)])
         return self.inner.choose(x, arms, rng)
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        inner = self.inner.slate_keys(x, arms, out, rng)
+        return NO_KEYS if inner == NO_KEYS else self.explore + (1.0 - self.explore) * inner

@@ -2,10 +2,11 @@
 
 import dataclasses
 
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
 from polyarm.core.numbering import Numbering
 from polyarm.core.problem import Problem
+from polyarm.core.random import Random
 from polyarm.core.state import Copies
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
 from polyarm.rules.learner import Learner
@@ -52,6 +53,9 @@ class PerContextLearner(WrappingLearner):
 
     def seen(self, x: Floats) -> int:
         return 0
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        return self.within(x).slate_keys(x[:0], arms, out, rng)
 
     def foresee(self, contexts: Floats) -> None:
         """Its learners read no context."""

@@ -73,6 +73,9 @@ class WrappingLearner(Learner):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         return self.within(x).choose(x[: self.seen(x)], arms, rng)
 
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        return self.within(x).slate_keys(x[: self.seen(x)], arms, out, rng)
+
     def foresee(self, contexts: Floats) -> None:
         self.inner.foresee(contexts)
 

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Floats, Ints
 from polyarm.core.maths import greater, lesser, log
 from polyarm.core.options import reordered
 from polyarm.core.problem import Problem
+from polyarm.core.random import Random
 from polyarm.models.model import Model
 from polyarm.models.normal import Normal
 from polyarm.rules.learner import Learner, Scorer
@@ -44,16 +45,24 @@ class AdaptiveLearner(Scorer):
         super().__init__(rule.model, problem, spread=True)
         self.waiting = np.zeros(problem.arms)
         self._t = self._others = 0.0
+        self._may_wait = True
         self._least_level = 0.0 if problem.arm_features is None else _LEVEL_FOR_TWO
 
     def chosen(self, x: Floats, arm: int) -> None:
         self.waiting[arm] += 1.0
+        self._may_wait = True
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        self.scores(x, arms, out)
+        return 0.0
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.waiting[arm] = max(self.waiting[arm] - 1.0, 0.0)
-        kept = self.steps / (self.steps + 1.0 / _PATIENCE)
-        for other in range(self.waiting.size):
+        kept, waiting = self.steps / (self.steps + 1.0 / _PATIENCE), 0
+        for other in range(self.waiting.size if self._may_wait else 0):
+            waiting += self.waiting[other] > 1e-6
             self.waiting[other] *= kept * (self.waiting[other] > 1e-6)
+        self._may_wait = waiting > 0
 
     @reordered
     def prepare(self) -> None:

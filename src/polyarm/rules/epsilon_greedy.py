@@ -1,6 +1,7 @@
 """Greedy, but for a share of random choices."""
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.maths import either
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
 from polyarm.core.schedules import Schedule, as_schedule, check_schedule
@@ -43,6 +44,9 @@ class EpsilonGreedyLearner(GreedyLearner):
         mix_even(out, arms.size, self.epsilon.at(self.steps + 1.0))
 
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
-        if rng.uniform() < self.epsilon.at(self.steps + 1.0):
-            return int(arms[rng.below(arms.size)])
-        return self.best(x, arms, rng)
+        greedy, any_arm = self.best(x, arms, rng), int(arms[rng.below(arms.size)])
+        return either(rng.uniform() < self.epsilon.at(self.steps + 1.0), any_arm, greedy)
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        self.scores(x, arms, out)
+        return self.epsilon.at(self.steps + 1.0)

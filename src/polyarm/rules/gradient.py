@@ -2,10 +2,11 @@
 
 import math
 
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Floats, Ints
 from polyarm.core.problem import Problem
+from polyarm.core.random import Random
 from polyarm.core.schedules import Schedule, as_schedule, check_schedule
-from polyarm.core.vectors import add_scaled
+from polyarm.core.vectors import add_gumbel, add_scaled
 from polyarm.models.reward_scale import RewardScale
 from polyarm.rules.learner import Learner
 from polyarm.rules.preferences import PreferenceLearner
@@ -63,3 +64,9 @@ class GradientLearner(PreferenceLearner):
         self.preferences[arm] += step
         self.mean_reward += (reward - self.mean_reward) / (self.steps + 1.0)
         self._current = False
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        for i in range(arms.size):
+            out[i] = self.preferences[arms[i]]
+        add_gumbel(out, arms.size, 1.0, rng)
+        return 0.0

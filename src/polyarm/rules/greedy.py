@@ -44,6 +44,10 @@ class GreedyLearner(Scorer):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         return self.best(x, arms, rng)
 
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        self.scores(x, arms, out)
+        return 0.0
+
     def best(self, x: Floats, arms: Ints, rng: Random) -> int:
         return self._leader if self._leader >= 0 and arms.size == self._work.size else self._search(x, arms, rng)
 

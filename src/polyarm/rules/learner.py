@@ -14,6 +14,9 @@ from polyarm.models.measured import Measured
 from polyarm.models.model import Beliefs, Model
 from polyarm.models.shared import SharedBeliefs
 
+NO_KEYS = -1.0
+_ARMS_A_GUESS = 64
+
 
 class Learner(State):
     """What the simulator and `Bandit` drive.
@@ -24,6 +27,12 @@ class Learner(State):
 
     # True where `update` needs the probability with which the arm was chosen.
     weighted = False
+
+    def __init_subclass__(cls) -> None:
+        """A learner that chooses in a way of its own does not inherit the keys of another way."""
+        ways = {"probabilities", "decide", "choose", "chosen", "slate_keys"}
+        if "slate_keys" not in next(vars(base) for base in cls.__mro__ if vars(base).keys() & ways):
+            cls.slate_keys = Learner.slate_keys  # type: ignore[method-assign]
 
     def __init__(self, problem: Problem) -> None:
         self._work = np.zeros(problem.arms)
@@ -40,6 +49,13 @@ class Learner(State):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         """Override this where a draw is cheaper than the whole distribution."""
         return self.decide(x, arms, rng)[0]
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        """Give each arm a key, so that a slate can take them from the highest down without choosing for each place.
+
+        Returns the probability that a place goes to any arm instead, or `NO_KEYS` if the rule has no such keys.
+        """
+        return NO_KEYS
 
     def foresee(self, contexts: Floats) -> None:
         """See `Beliefs.foresee`."""
@@ -140,14 +156,17 @@ class Scorer(Chooser):
         self.scores(x, arms, out)
         share_largest(out, arms.size)
 
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        self.scores(x, arms, out)
+        return 0.0
+
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         self.model.consider(x, arms)
         self.prepare()
-        if self.steps < arms.size:  # Many arms may still be untried, and any of those will do.
-            for _ in range(arms.size >> 6):
-                arm = arms[rng.below(arms.size)]
-                if self.score(arm) == math.inf:
-                    return int(arm)
+        if arms.size >= _ARMS_A_GUESS and self.steps < arms.size:
+            untried = self._untried(arms, rng)
+            if untried >= 0:
+                return untried
         if arms.size == self._work.size:
             first = last = -math.inf
             for arm in range(arms.size):
@@ -155,6 +174,15 @@ class Scorer(Chooser):
             if winner(first, last) >= 0:
                 return winner(first, last)
         return self._pick(arms, rng)
+
+    @outlined
+    def _untried(self, arms: Ints, rng: Random) -> int:
+        """An arm with an infinite score, or -1. While they are many, guessing finds one sooner than a scan."""
+        for _ in range(arms.size // _ARMS_A_GUESS):
+            arm = arms[rng.below(arms.size)]
+            if self.score(arm) == math.inf:
+                return int(arm)
+        return -1
 
     @outlined
     def _pick(self, arms: Ints, rng: Random) -> int:

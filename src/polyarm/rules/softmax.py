@@ -4,8 +4,9 @@ import math
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.problem import Problem
+from polyarm.core.random import Random
 from polyarm.core.schedules import Schedule, as_schedule, check_schedule
-from polyarm.core.vectors import softmax
+from polyarm.core.vectors import add_gumbel, softmax
 from polyarm.models.average import Average
 from polyarm.models.model import Model
 from polyarm.rules.learner import Chooser, Learner
@@ -46,6 +47,11 @@ class SoftmaxLearner(Chooser):
     def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.values(x, arms, out)
         softmax(out, arms.size, max(self.temperature(arms), 1e-300))
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        self.values(x, arms, out)
+        add_gumbel(out, arms.size, self.temperature(arms), rng)
+        return 0.0
 
 
 class MeasuredSoftmaxLearner(SoftmaxLearner):

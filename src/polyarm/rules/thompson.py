@@ -33,6 +33,10 @@ class Thompson(Rule):
 
 class ThompsonLearner(MatchingLearner):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
-        self.model.consider(x, arms)
-        self.model.draws(arms, self._work, rng)
+        self.slate_keys(x, arms, self._work, rng)
         return int(arms[pick_largest(self._work, arms.size, rng)])
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        self.model.consider(x, arms)
+        self.model.draws(arms, out, rng)
+        return 0.0

@@ -29,5 +29,9 @@ class UniformLearner(Chooser):
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         return int(arms[rng.below(arms.size)])
 
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        fill(out, arms.size, 0.0)
+        return 0.0
+
     def exploit(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.probabilities(x, arms, out)

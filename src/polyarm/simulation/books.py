@@ -11,28 +11,22 @@ from polyarm.core.vectors import fill
 REWARD, REGRET, OPTIMAL = range(3)
 MOST_LANES = 32
 # Where each row starts in `Books.rows`. Fixed distances show the compiler that the rows cannot overlap.
-_PAID, _LOST, _REWARD, _REGRET, _OPTIMAL = range(0, 5 * MOST_LANES, MOST_LANES)
+_REWARD, _REGRET, _OPTIMAL = range(0, 3 * MOST_LANES, MOST_LANES)
 # Two rows each: the reward and the count of best choices as they stood at the start of the bin.
-FINE_MARK, COARSE_MARK = 5 * MOST_LANES, 7 * MOST_LANES
+FINE_MARK, COARSE_MARK = 3 * MOST_LANES, 5 * MOST_LANES
 
 
 class Books(State):
     def __init__(self) -> None:
-        self.rows = np.zeros(9 * MOST_LANES)
+        self.rows = np.zeros(7 * MOST_LANES)
 
     def clear(self) -> None:
         fill(self.rows, self.rows.size, 0.0)
 
-    def note(self, lane: int, reward: float, regret: float) -> None:
-        self.rows[_PAID + lane], self.rows[_LOST + lane] = reward, regret
-
-    def enter(self, lanes: int) -> None:
-        """Add what was noted to each run's totals."""
-        rows = self.rows
-        for lane in range(min(lanes, MOST_LANES)):
-            rows[_REWARD + lane] += rows[_PAID + lane]
-            rows[_REGRET + lane] += rows[_LOST + lane]
-            rows[_OPTIMAL + lane] += 1.0 if rows[_LOST + lane] == 0.0 else 0.0
+    def enter(self, lane: int, reward: float, regret: float) -> None:
+        self.rows[_REWARD + lane] += reward
+        self.rows[_REGRET + lane] += regret
+        self.rows[_OPTIMAL + lane] += 1.0 if regret == 0.0 else 0.0
 
     @reordered
     def close_bin(self, lanes: int, mark: int, share: float, sums: Floats) -> None:

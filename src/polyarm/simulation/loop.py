@@ -66,7 +66,7 @@ class Loop(State):
                 self.runs[lane].move()
             for lane in range(lanes):
                 self.runs[lane].choose(self.arms)
-            for lane in range(lanes):
+            for lane in range(lanes):  # Two short loops overlap their turns better than one long one.
                 arm = self.runs[lane].arm
                 if not 0 <= arm < self.arms.size:
                     self.bad_arm = arm
@@ -75,9 +75,8 @@ class Loop(State):
                 if not self.lowest <= reward <= self.highest:
                     self.bad_reward = reward
                     return BAD_REWARD
-                books.note(lane, reward, regret)
+                books.enter(lane, reward, regret)
                 self.runs[lane].learn(reward)
-            books.enter(lanes)
             if step == bin_end:
                 books.close_bin(lanes, FINE_MARK, 1.0 / (step - index * self.bin_size), curve[index])
                 index, bin_end = index + 1, min(step + self.bin_size, self.steps)
