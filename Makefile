@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench quality pins clean
+.PHONY: demo test lint bench quality fuzz lowest pins clean
 
 demo: $(VENV)/base
 	$(BIN)/polyarm book --out demo
@@ -33,6 +33,19 @@ quality: $(VENV)/bench
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.service_stopping
 	$(BIN)/python -m benchmarks.service_kill
+
+fuzz: $(VENV)/dev
+	$(BIN)/python -m pip install --quiet "atheris>=3,<4"
+	$(BIN)/python -m fuzz.policy_text
+	$(BIN)/python -m fuzz.saved_bandits
+	$(BIN)/python -m fuzz.requests
+
+# The tests, on the oldest version of each dependency that pyproject.toml allows. Needs uv.
+lowest:
+	uv venv --quiet --clear --python $(PYTHON) $(VENV)-lowest
+	uv pip install --quiet --python $(VENV)-lowest --resolution lowest-direct --all-extras --requirement pyproject.toml \
+		--group test --editable .
+	$(VENV)-lowest/bin/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(TESTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
