@@ -24,6 +24,9 @@ class Counter(pa.State):
         self.used = True
         self.table[1, 2] += np.sum(np.ones(2) * value)
 
+    def corner(self, index):
+        return self.table[index, index]
+
     def truncate(self):
         self.calls += 0.5
 
@@ -63,3 +66,9 @@ def test_an_assignment_that_would_go_wrong_is_refused(method, advice):
 def test_a_state_past_the_memory_limit_is_refused_before_it_is_filled():
     with pytest.raises(pa.InputError, match="limit is 8 GiB"):
         pa.Bandit(100_000, pa.UCB(model=pa.Linear())).choose(np.zeros(500))
+
+
+def test_a_users_negative_index_counts_from_the_end():
+    memory = Memory(Counter())
+    memory.state.table[1, 2] = 7
+    assert memory.method("corner", 0)(-1) == 7

@@ -2,16 +2,23 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import polyarm as pa
-from polyarm.core.maths import exp, log
+from polyarm.core.maths import RootLog, exp, log
 from polyarm.core.memory import Memory
-from polyarm.core.vectors import pick, race, winner
+from polyarm.core.vectors import pick, pick_largest, race, winner
 
 
 class Probe(pa.State):
     def __init__(self):
-        self.rng = pa.Random(0)
+        self.rng, self.root_log = pa.Random(0), RootLog()
+
+    def root_log_at(self, t):
+        return self.root_log.at(t)
+
+    def best(self, values):
+        return pick_largest(values, values.size, self.rng)
 
     def apply(self, values, logs):
         for i in range(values.size):
@@ -60,3 +67,18 @@ def test_an_arm_with_no_probability_is_never_drawn_even_if_the_sum_falls_short(c
     chances = np.array(chances)
     draw = Memory(Probe()).method("draw", chances)
     assert {draw(chances) for _ in range(100)} == {chances.argmax()}
+
+
+def test_the_root_of_the_logarithm_is_right_in_any_order():
+    at, times = Memory(Probe()).method("root_log_at", 0), [*range(1, 4300), 10**11, 5000, 3]
+    np.testing.assert_allclose([at(t) for t in times], np.sqrt(np.log(times)), rtol=1e-15)
+
+
+@pytest.mark.parametrize("ties", [1, 3, 60, 1000])
+def test_ties_among_many_values_split_evenly(rng, ties):
+    values, tied = np.full(1000, 1 - 1e-15), rng.choice(1000, ties, replace=False)
+    values[tied] = 1
+    best = Memory(Probe()).method("best", values)
+    seen = np.bincount([best(values) for _ in range(20_000)], minlength=1000)[tied]
+    assert seen.sum() == 20_000
+    assert ties == 1 or stats.chisquare(seen).pvalue > 0.001

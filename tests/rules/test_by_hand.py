@@ -132,3 +132,11 @@ def test_always_falls_back_to_an_even_split_when_its_arm_is_out():
     assert bandit.choose() == "b"
     with pytest.raises(pa.InputError, match="names the arm 'd'"):
         pa.Bandit(["a", "b"], pa.Always("d"))
+
+
+def test_ucb_tries_each_of_many_arms_once_before_any_twice():
+    bandit, tried = pa.Bandit(700, pa.UCB(c=1), seed=0), []
+    for _ in range(700):
+        tried.append(bandit.choose())
+        bandit.update(tried[-1], 100.0)
+    assert sorted(tried) == list(range(700))
