@@ -7,10 +7,10 @@ Nothing is allocated for each arm inside the loop, ties are broken once by a tin
 import numpy as np
 
 
-def simulate(rule: str, arms: int, steps: int, runs: int) -> float:
+def simulate(rule: str, arms: int, steps: int, runs: int, clicks: bool) -> float:
     """Returns the mean regret."""
     rng = np.random.default_rng(0)
-    means = rng.random((runs, arms)) if rule == "thompson" else rng.standard_normal((runs, arms))
+    means = rng.random((runs, arms)) if clicks else rng.standard_normal((runs, arms))
     best, first = means.max(axis=1), np.arange(runs) * arms
     estimates, counts = rng.random((runs, arms)) * 1e-12, np.zeros(runs * arms)
     widths, scores = 1e9 * (1 + rng.random((runs, arms))), np.empty((runs, arms))
@@ -29,12 +29,11 @@ def simulate(rule: str, arms: int, steps: int, runs: int) -> float:
             chosen = rng.beta(alphas, betas).argmax(axis=1)
         cells = first + chosen
         expected = means.ravel()[cells]
+        rewards = rng.random(runs) < expected if clicks else expected + rng.standard_normal(runs)
         if rule == "thompson":
-            rewards = rng.random(runs) < expected
             alphas.ravel()[cells] += rewards
             betas.ravel()[cells] += ~rewards
         else:
-            rewards = expected + rng.standard_normal(runs)
             counts[cells] = n = counts[cells] + 1
             old = estimates.ravel()[cells]
             estimates.ravel()[cells] = old + (rewards - old) / n

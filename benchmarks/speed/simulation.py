@@ -34,15 +34,16 @@ def ours(name: str, world: pa.Environment, steps: int, runs: int) -> Work:
     return repeated(lambda: pa.simulate(peers.OURS[name], world, steps, runs, seed=0), steps * runs)
 
 
-def plain(name: str, arms: int, steps: int, runs: int, target: float = 1) -> None:
-    clicks = name in ("Beta Thompson", "discounted Thompson", "windowed UCB", "KL-UCB", "Exp3")
+def plain(name: str, arms: int, steps: int, runs: int, target: float = 1, clicks: bool = False) -> None:
+    label = f"{name}{' on clicks' * clicks}, {arms:,} arms, {runs:,} × {steps:,}"
+    clicks |= name in ("Beta Thompson", "discounted Thompson", "windowed UCB", "KL-UCB", "Exp3")
     # The peers that go a step at a time get a shorter run: their time for each step is the same.
     others = {"pymab": with_pymab(name, arms, min(steps, 1000))} | online.python_peers(name, arms)
     if name in _NUMPY:
         length = min(steps, 5000)
-        others["NumPy"] = repeated(lambda: numpy_peer.simulate(_NUMPY[name], arms, length, runs), length * runs)
+        others["NumPy"] = repeated(lambda: numpy_peer.simulate(_NUMPY[name], arms, length, runs, clicks), length * runs)
     world = pa.BernoulliArms(arms) if clicks else pa.GaussianArms(arms)
-    compare(f"{name}, {arms:,} arms, {runs:,} × {steps:,}", ours(name, world, steps, runs), others, target)
+    compare(label, ours(name, world, steps, runs), others, target)
 
 
 def headline() -> None:
@@ -60,6 +61,8 @@ def the_rest() -> None:
     heading("Simulate: other rules and sizes")
     for name in "normal Thompson", "discounted Thompson", "softmax", "gradient", "KL-UCB", "Exp3":
         plain(name, 10, 1000, 200)
+    for name, (arms, steps, runs) in itertools.product(("ε-greedy", "UCB"), [(10, 1000, 2000), (1000, 5000, 200)]):
+        plain(name, arms, steps, runs, clicks=True)
     sizes = [(2, 3000, 700), (137, 2500, 90), (100_000, 100, 4), (10, 1_000_000, 1), (10, 20, 100_000), (10, 100, 10)]
     for (arms, steps, runs), name in itertools.product(sizes, online.HEADLINE):
         plain(name, arms, steps, runs)

@@ -140,3 +140,15 @@ def test_ucb_tries_each_of_many_arms_once_before_any_twice():
         tried.append(bandit.choose())
         bandit.update(tried[-1], 100.0)
     assert sorted(tried) == list(range(700))
+
+
+@pytest.mark.parametrize("arms", [3, 70])
+def test_greedy_among_changing_ties_chooses_as_a_fresh_copy_would(rng, arms):
+    bandit = pa.Bandit(arms, pa.Greedy(pa.Average(step_size=1, initial_value=1)), seed=0)
+    for _ in range(300):
+        values, fresh = bandit.values(), pa.Bandit.from_bytes(bandit.to_bytes())
+        chosen = bandit.choose_many(1000)
+        assert chosen == fresh.choose_many(1000)
+        assert set(chosen) == {arm for arm, value in values.items() if value == max(values.values())}
+        for arm in rng.choice([chosen[0], rng.integers(arms)], 2).tolist():
+            bandit.update(arm, rng.choice([0, 1, 2, 3], p=[0.5, 0.3, 0.17, 0.03]))

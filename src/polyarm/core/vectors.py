@@ -10,6 +10,7 @@ from polyarm.core.options import elementwise, outlined, reordered
 from polyarm.core.random import Random
 
 _POSITION = 2**20 - 1
+_STRETCH = 64
 
 
 def fill(values: Reals, size: int, value: float) -> None:
@@ -65,25 +66,35 @@ def pick_largest(values: Floats, size: int, rng: Random) -> int:
     first = last = -math.inf
     for i in range(size):
         first, last = race(first, last, values[i], i)
-    return winner(first, last) if winner(first, last) >= 0 else _break_tie(values, size, rng)
+    return winner(first, last) if winner(first, last) >= 0 else pick_among_ties(values, size, rng)
 
 
 @outlined
-def _break_tie(values: Floats, size: int, rng: Random) -> int:
+def pick_among_ties(values: Floats, size: int, rng: Random) -> int:
+    """`pick_largest`, where a race would probably not settle it."""
     top = largest(values, size)
-    for _ in range(size >> 6):  # Where ties are many, guessing finds one long before counting them would.
+    for _ in range(size // _STRETCH):  # Where ties are many, guessing finds one long before counting them would.
         position = rng.below(size)
         if values[position] == top:
             return position
-    ties = 0
-    for i in range(size):
-        ties += values[i] == top
-    skip = rng.below(ties)
-    for position in range(size):
-        skip -= values[position] == top
-        if skip < 0:
+    skip, start = rng.below(_occurrences(values[:size], top)), 0
+    while start + _STRETCH < size:
+        within = _occurrences(values[start : start + _STRETCH], top)
+        if within > skip:
             break
+        skip, start = skip - within, start + _STRETCH
+    position = start
+    for i in range(start, min(start + _STRETCH, size) - 1):
+        skip -= values[i] == top
+        position += skip >= 0
     return position
+
+
+def _occurrences(values: Floats, value: float) -> int:
+    count = 0
+    for i in range(values.size):
+        count += values[i] == value
+    return count
 
 
 def race(first: float, last: float, value: float, position: int) -> tuple[float, float]:

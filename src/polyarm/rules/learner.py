@@ -9,7 +9,7 @@ from polyarm.core.options import outlined
 from polyarm.core.problem import Problem
 from polyarm.core.random import Random
 from polyarm.core.state import State
-from polyarm.core.vectors import pick, pick_largest, race, share_largest, winner
+from polyarm.core.vectors import pick, pick_among_ties, race, share_largest, winner
 from polyarm.models.measured import Measured
 from polyarm.models.model import Beliefs, Model
 from polyarm.models.shared import SharedBeliefs
@@ -187,4 +187,4 @@ class Scorer(Chooser):
     @outlined
     def _pick(self, arms: Ints, rng: Random) -> int:
         self._score_each(arms, self._work)
-        return int(arms[pick_largest(self._work, arms.size, rng)])
+        return int(arms[pick_among_ties(self._work, arms.size, rng)])

@@ -28,9 +28,15 @@ class Books(State):
         self.rows[_REGRET + lane] += regret
         self.rows[_OPTIMAL + lane] += 1.0 if regret == 0.0 else 0.0
 
-    @reordered
     def close_bin(self, lanes: int, mark: int, share: float, sums: Floats) -> None:
         """`share` is 1 over the bin's count of steps."""
+        if lanes == 1:  # Said outright, this is compiled without vectors, which would only slow it.
+            self._add_up(1, mark, share, sums)
+        else:
+            self._add_up(lanes, mark, share, sums)
+
+    @reordered
+    def _add_up(self, lanes: int, mark: int, share: float, sums: Floats) -> None:
         rewards = regrets = optimals = reward_squares = regret_squares = optimal_squares = 0.0
         rows = self.rows
         for lane in range(min(lanes, MOST_LANES)):

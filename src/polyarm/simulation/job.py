@@ -43,7 +43,8 @@ class Job:
         self._first_run = run if layout.compilable else None
         self.blocks = plan.blocks if layout.compilable else [range(i, i + 1) for i in range(plan.runs)]
         size = size_of(run, layout)
-        self._lanes = min(max(_LANES_BYTES // size, 1), MOST_LANES, max(map(len, self.blocks)))
+        runs = max(map(len, self.blocks))
+        self._lanes = math.ceil(runs / math.ceil(runs / min(max(_LANES_BYTES // size, 1), MOST_LANES)))
         self._budget = 1 + 4_000_000 // (size * self._lanes) if layout.compilable else 1
         self._idle: list[Memory[Loop]] = []
 

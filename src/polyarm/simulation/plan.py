@@ -11,9 +11,10 @@ from polyarm.core.memory import within_memory
 from polyarm.environments.environment import Environment, World
 
 MOST_BINS = 10_000
-# In steps times arms times features: work that is not worth a second thread, and the work of one block.
-_SMALL_WORK, _BLOCK_WORK = 50_000, 4_000_000
-_MOST_BLOCKS = 256
+# Work is steps times arms times features. Less than this is not worth a second thread.
+_SMALL_WORK = 50_000
+# Small blocks share out evenly, but each returns a whole curve, and only the runs within one are interleaved.
+_LEAST_BLOCK_WORK, _MOST_BLOCK_WORK, _BLOCK_RUNS, _MOST_BLOCKS = 1_000_000, 50_000_000, 128, 256
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Plan:
     def blocks(self) -> list[range]:
         """The cut depends on the plan alone, so that sums are taken in one order on any number of threads."""
         work = self.runs * self.steps * self.world.means.size * (1 + self.world.x.size)
-        pairs = min(max(work // _BLOCK_WORK, 4), _MOST_BLOCKS) // 2
-        count = 1 if work < _SMALL_WORK else min(2 * pairs, self.runs)
+        wanted = max(min(work // _LEAST_BLOCK_WORK, self.runs // _BLOCK_RUNS), work // _MOST_BLOCK_WORK, 8)
+        count = 1 if work < _SMALL_WORK else min(wanted + wanted % 2, _MOST_BLOCKS, self.runs)
         return [range(self.runs * i // count, self.runs * (i + 1) // count) for i in range(count)]
 
     def __getstate__(self) -> dict[str, Any]:
