@@ -5,7 +5,8 @@ from scipy import special, stats
 import polyarm as pa
 from polyarm.core.memory import Memory
 from polyarm.core.odds import Odds
-from polyarm.core.random import Stocked, seed_word
+from polyarm.core.random import seed_word
+from polyarm.core.stock import Stocked
 from polyarm.core.variates import gamma_constants, propose_gamma, to_normals
 
 
@@ -85,8 +86,8 @@ def test_normal_draws_have_six_digits_of_the_exact_transform():
 
 
 class OddsSampler(pa.State):
-    def __init__(self, size):
-        self.rng, self.odds = pa.Random(seed_word(0)), Odds(size)
+    def __init__(self, size, rng):
+        self.rng, self.odds = rng, Odds(size)
 
     def fill(self, out, alpha, beta):
         for i in range(out.shape[1]):
@@ -96,9 +97,10 @@ class OddsSampler(pa.State):
 
 
 @pytest.mark.parametrize("shapes", [(1.0, 1.0), (1.0, 40.0), (2.5, 1.2), (30.0, 9000.0), (1e8, 1e8)])
-def test_beta_draws_made_together_follow_their_law_and_are_independent(shapes):
+@pytest.mark.parametrize("kind", [pa.Random, Stocked])
+def test_beta_draws_made_together_follow_their_law_and_are_independent(kind, shapes):
     out = np.zeros((200_000, 11))
-    Memory(OddsSampler(11)).method("fill", out, 0.0, 0.0)(out, *shapes)
+    Memory(OddsSampler(11, kind())).method("fill", out, 0.0, 0.0)(out, *shapes)
     quantiles = stats.beta(*shapes).cdf(out / (1 + out))
     edges = np.array([0, 1e-4, 1e-3, *np.linspace(0.02, 0.98, 49), 0.999, 0.9999, 1])
     assert stats.chisquare(np.histogram(quantiles, edges)[0], np.diff(edges) * out.size).pvalue > 0.001

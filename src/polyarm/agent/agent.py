@@ -148,6 +148,7 @@ class Agent(State):
 
     def values(self, contexts: Floats, out: Floats) -> None:
         for row in range(out.shape[0]):
+            self._look_ahead(contexts, row)
             self.learner.values(contexts[row], self._all, out[row])
 
     def posteriors(self, x: Floats, out: Floats) -> None:

@@ -18,7 +18,6 @@ from polyarm.core.variates import gamma_constants, propose_gamma, to_normals, to
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_STOCK = 64
 
 
 def seed_word(seed: int | None) -> np.uint64:
@@ -42,6 +41,9 @@ def reserved(start: np.uint64, index: int) -> np.int64:
 
 class Random(State):
     """The `rng` that rules, models and environments are given."""
+
+    # May its draws be taken before they are needed? Not if it is to be saved and to resume exactly.
+    works_ahead = False
 
     def __init__(self, word: np.uint64 | int = 0) -> None:
         self.word = np.uint64(word)
@@ -71,26 +73,10 @@ class Random(State):
         return start
 
     def uniforms(self, out: Floats) -> None:
-        self._make_uniforms(out)
-
-    @outlined
-    def _make_uniforms(self, out: Floats) -> None:
-        start = self.reserve(out.size)
-        for i in range(out.size):
-            out[i] = to_uniform(reserved(start, i))
+        make_uniforms(self, out)
 
     def normals(self, out: Floats) -> None:
-        self._make_normals(out)
-
-    @outlined
-    @elementwise
-    def _make_normals(self, out: Floats) -> None:
-        pairs = out.size >> 1
-        start = self.reserve(pairs)
-        for i in range(pairs):
-            out[i], out[pairs + i] = to_normals(reserved(start, i))
-        if out.size & 1:
-            out[2 * pairs] = to_normals(self.bits())[0]
+        make_normals(self, out)
 
     @outlined
     def gamma(self, shape: float) -> float:
@@ -120,38 +106,19 @@ class Random(State):
         return float(1.0 / (1.0 + np.exp(-self.log_odds(alpha, beta))))
 
 
-class Stocked(Random):
-    """Makes its draws ahead, many at once. It is for long runs: a saved bandit keeps just a word."""
+@outlined
+def make_uniforms(rng: Random, out: Floats) -> None:
+    start = rng.reserve(out.size)
+    for i in range(out.size):
+        out[i] = to_uniform(reserved(start, i))
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.uniform_stock, self.uniforms_left = np.zeros(_STOCK), 0
-        self.normal_stock, self.normals_left = np.zeros(_STOCK), 0
 
-    def uniform(self) -> float:
-        left = self.uniforms_left - 1
-        if left < 0:
-            self._make_uniforms(self.uniform_stock)
-            left = _STOCK - 1
-        self.uniforms_left = left
-        return float(self.uniform_stock[left])
-
-    def normal(self) -> float:
-        left = self.normals_left - 1
-        if left < 0:
-            self._make_normals(self.normal_stock)
-            left = _STOCK - 1
-        self.normals_left = left
-        return float(self.normal_stock[left])
-
-    def normals(self, out: Floats) -> None:
-        if out.size > _STOCK // 2:
-            self._make_normals(out)
-            return
-        left = self.normals_left - out.size
-        if left < 0:
-            self._make_normals(self.normal_stock)
-            left = _STOCK - out.size
-        self.normals_left = left
-        for i in range(out.size):
-            out[i] = self.normal_stock[left + i]
+@outlined
+@elementwise
+def make_normals(rng: Random, out: Floats) -> None:
+    pairs = out.size >> 1
+    start = rng.reserve(pairs)
+    for i in range(pairs):
+        out[i], out[pairs + i] = to_normals(reserved(start, i))
+    if out.size & 1:
+        out[2 * pairs] = to_normals(rng.bits())[0]

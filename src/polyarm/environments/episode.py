@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from polyarm.core.random import Stocked
 from polyarm.core.state import State
+from polyarm.core.stock import Stocked
 from polyarm.environments.environment import World
 
 

@@ -13,9 +13,6 @@ from polyarm.models.forgetting import check_forgetting
 from polyarm.models.model import REACH, Beliefs, Model
 from polyarm.models.tally import Tally
 
-# In place of the one arm that has changed since the last draws.
-_NONE, _MANY = -1, -2
-
 
 class Beta(Model):
     """Beta(alpha + successes, beta + failures). A reward r counts as r successes and 1 - r failures.
@@ -63,14 +60,19 @@ class BetaBeliefs(Beliefs):
         self.separate = self.data.horizon == math.inf
         # A shape below 1 piles draws so close to 0 or 1 that only their log odds tell them apart.
         self._spiked = bool(min(self.alphas.min(), self.betas.min()) < 1.0)
-        self._odds, self._changed = Odds(problem.arms), _MANY
+        # The odds follow the first update after each draw. After more, they are shaped anew when next needed.
+        self._odds, self._shaped, self._drawn = Odds(problem.arms), False, False
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.data.add(x, arm, reward, 1.0)
-        self._changed = arm if self.separate and self._changed in (_NONE, arm) else _MANY
+        self._shaped, self._drawn = self._drawn and self.separate, False
+        if self._shaped:
+            self._reshape(arm)
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.data.correct(arm, shift, efficiency)
+        if self._shaped:
+            self._reshape(arm)
 
     def shapes(self, arm: int) -> tuple[float, float]:
         successes = self.data.total(arm)
@@ -96,11 +98,9 @@ class BetaBeliefs(Beliefs):
         if self._spiked or arms.size < self.alphas.size:
             self.draw_each(arms, out, rng)
             return
-        if self._changed >= 0:
-            self._reshape(self._changed)
-        for arm in range(arms.size if self._changed == _MANY else 0):
+        for arm in range(0 if self._shaped else arms.size):
             self._reshape(arm)
-        self._changed = _NONE
+        self._shaped = self._drawn = True
         self._odds.draw(out, rng)
 
     def _reshape(self, arm: int) -> None:

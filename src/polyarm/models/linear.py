@@ -131,7 +131,7 @@ class LinearBeliefs(RegressionBeliefs):
         self.strength = pinned / squares
 
     def mean(self, arm: int) -> float:
-        return self.offset + self.fit.predict(self._row, arm)
+        return self.offset + self.prediction(arm)
 
     def noise(self) -> float:
         return math.sqrt(self.noise_variance)

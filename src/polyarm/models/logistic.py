@@ -76,7 +76,7 @@ class LogisticBeliefs(LinearBeliefs):
         return float((rewards.count * (rewards.origin[0] + rewards.means[0]) + 0.5) / (rewards.count + 1.0))
 
     def bell(self, arm: int) -> tuple[float, float]:
-        return self.fit.predict(self._row, arm), math.sqrt(self.variance(arm))
+        return self.prediction(arm), math.sqrt(self.variance(arm))
 
     def mean(self, arm: int) -> float:
         """The posterior mean of σ, by MacKay's (1992) approximation."""

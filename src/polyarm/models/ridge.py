@@ -21,7 +21,7 @@ class RegressionBeliefs(Beliefs):
         self.fit = Regression(problem.arms, 1 + problem.features, penalty, discount, window)
         self.rewards = Scaler(1)
         self._row = np.ones(1 + problem.features)
-        self._outlook = Outlook(problem.arms, 1 + problem.features)
+        self._outlook = Outlook(problem.arms, problem.features)
 
     def read(self, x: Floats) -> None:
         copy(x, self._row[1:])
@@ -31,21 +31,25 @@ class RegressionBeliefs(Beliefs):
         self._outlook.clear()
         for row in range(contexts.shape[0]):
             self.read(contexts[row])
-            self._outlook.add(self._row)
+            self._outlook.add(contexts[row], self._row)
 
     def consider(self, x: Floats, arms: Ints) -> None:
-        self.read(x)
-        self._outlook.find(self._row)
+        self._outlook.find(x)
+        if not self._outlook.found():
+            self.read(x)
         for arm in arms:
             self.fit.ready(arm)
 
+    def prediction(self, arm: int) -> float:
+        return self._outlook.mean(self.fit, arm) if self._outlook.found() else self.fit.predict(self._row, arm)
+
     def variance(self, arm: int) -> float:
         if self._outlook.found():
-            return self._outlook.variance(self.fit.roots, arm)
+            return self._outlook.variance(self.fit, arm)
         return self.fit.variance(self._row, arm)
 
     def mean(self, arm: int) -> float:
-        return self.fit.predict(self._row, arm)
+        return self.prediction(arm)
 
     def width(self, arm: int) -> float:
         return math.sqrt(self.variance(arm))

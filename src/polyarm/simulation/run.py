@@ -4,8 +4,8 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.options import outlined
-from polyarm.core.random import Stocked
 from polyarm.core.state import State
+from polyarm.core.stock import Stocked
 from polyarm.core.vectors import copy, largest
 from polyarm.environments.environment import World
 from polyarm.environments.episode import Episode
