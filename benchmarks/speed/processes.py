@@ -7,8 +7,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.speed.timing import Work, compare, heading, repeated
+
 _COMMAND = ["-m", "polyarm"]
 _COUNTS = str(Path(__file__).parents[2] / "examples/headlines.csv")
+_LOG = str(Path(__file__).parents[2] / "examples/log.csv")
+_LOG_COLUMNS = "--arm variant --reward click --propensity p --context device,age"
 _FIRST_USES = {
     "`simulate`, three textbook rules": "pa.simulate(['EpsilonGreedy', 'UCB(2)', 'Gradient'], pa.GaussianArms(10))",
     "`simulate`, `Auto()`": "pa.simulate(pa.Auto(), pa.GaussianArms(10))",
@@ -49,7 +53,20 @@ def headline() -> None:
     _first_and_later("`polyarm --help`", [*_COMMAND, "--help"])
     _first_and_later("`polyarm allocate`", [*_COMMAND, "allocate", _COUNTS])
     _first_and_later("`polyarm simulate --counts`", [*_COMMAND, "simulate", "--counts", _COUNTS])
+    _first_and_later("`polyarm evaluate`", [*_COMMAND, "evaluate", _LOG, *_LOG_COLUMNS.split()])
     with tempfile.TemporaryDirectory() as out:
         _first_and_later("`polyarm book`", [*_COMMAND, "book", "--out", out])
     print("\n| Simulation | Memory above start-up |\n|---|--:|", flush=True)
     subprocess.run([sys.executable, "-c", _MEMORY], check=True)
+
+
+def _process(*arguments: str) -> Work:
+    return repeated(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True))
+
+
+def the_rest() -> None:
+    heading("`polyarm simulate`, a whole process")
+    for steps in 1000, 100_000:
+        options = f"simulate --env GaussianArms(10) --policy UCB(c=2) --steps {steps} --runs 2000".split()
+        script = f"from benchmarks.speed.numpy_peer import simulate; simulate('ucb', 10, {steps}, 2000, False)"
+        compare(f"UCB, 10 arms, 2,000 × {steps:,}", _process(*_COMMAND, *options), {"NumPy": _process("-c", script)})

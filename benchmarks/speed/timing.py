@@ -51,8 +51,12 @@ def compare(label: str, ours: Work, peers: dict[str, Work], target: float = 1) -
         return
     first, *others = (f"{name} {spelled(best[name])}" for name in sorted(best, key=best.__getitem__))
     ratio = min(best.values()) / own
+    shown = f"{ratio:,.1f}" if ratio >= 1 else f"{ratio:.2g}"
     verdict = f"{target:g}x" + ("" if ratio >= target else " **missed**")
-    print(f"| {label} | {spelled(own)} | {first} | {ratio:,.1f}x | {verdict} | {', '.join(others)} |", flush=True)
+    print(
+        f"| {label} | {spelled(own)} | {first} | {shown}x | {verdict} | {', '.join(others)} |",
+        flush=True,
+    )
 
 
 def spelled(seconds: float) -> str:

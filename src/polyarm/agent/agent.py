@@ -80,7 +80,7 @@ class Agent(State):
             self.learner.foresee(contexts[row : row + (min(left, FORESEEN) if left >= 8 else 0)])
 
     def rank(self, size: int, out: Ints) -> None:
-        """Each place is a choice among the arms that are left."""
+        """Each place is a choice among the arms that are left: by the learner's keys, if it has them."""
         left, eligible = self._some, self._all if size == self._all.size else self._some[:size]
         explore = self.learner.slate_keys(self._x, eligible, self._out[:size], self.rng)
         if explore != NO_KEYS:

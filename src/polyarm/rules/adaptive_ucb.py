@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Floats, Ints
+from polyarm.core.arrays import Floats
 from polyarm.core.maths import greater, lesser, log
 from polyarm.core.options import reordered
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
 from polyarm.models.model import Model
 from polyarm.models.normal import Normal
 from polyarm.rules.learner import Learner, Scorer
@@ -41,6 +40,8 @@ class AdaptiveUCB(Rule):
 
 
 class AdaptiveLearner(Scorer):
+    slate_keys = Scorer.slate_keys  # A choice changes the other arms' scores too little to matter.
+
     def __init__(self, rule: AdaptiveUCB, problem: Problem) -> None:
         super().__init__(rule.model, problem, spread=True)
         self.waiting = np.zeros(problem.arms)
@@ -51,10 +52,6 @@ class AdaptiveLearner(Scorer):
     def chosen(self, x: Floats, arm: int) -> None:
         self.waiting[arm] += 1.0
         self._may_wait = True
-
-    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
-        self.scores(x, arms, out)
-        return 0.0
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.waiting[arm] = max(self.waiting[arm] - 1.0, 0.0)

@@ -31,6 +31,8 @@ class Greedy(Rule):
 class GreedyLearner(Scorer):
     """Where an update changes only its own arm's estimate, the leaders are remembered from one choice to the next."""
 
+    slate_keys = Scorer.slate_keys
+
     def __init__(self, model: Model, problem: Problem) -> None:
         super().__init__(model, problem)
         self._leaders = Leaders(problem.arms)
@@ -40,10 +42,6 @@ class GreedyLearner(Scorer):
 
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         return self.best(x, arms, rng)
-
-    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
-        self.scores(x, arms, out)
-        return 0.0
 
     def best(self, x: Floats, arms: Ints, rng: Random) -> int:
         sole = self._leaders.sole()
