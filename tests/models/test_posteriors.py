@@ -104,3 +104,13 @@ def test_a_steady_arm_does_not_lock_out_a_risky_better_one(policy, rng):
         arm = bandit.choose()
         bandit.update(arm, 0.5 if arm == "steady" else float(rng.random() < 0.7))
     assert bandit.summary()["count"][1] > 2500
+
+
+@pytest.mark.parametrize("model", ["Linear(window=5)", "Linear(1, window=5)", "Logistic(window=5)", "Beta(window=5)"])
+def test_arms_whose_rows_have_all_left_the_window_tie_exactly(rng, model):
+    contextual = not model.startswith("Beta")
+    for _ in range(30):
+        bandit, asked = pa.Bandit(3, f"UCB(model={model})"), rng.normal(size=(20, 2)) if contextual else 1
+        bandit.update_many([0, 1] * 3 + [2] * 6, rng.random(12), rng.normal(size=(12, 2)) if contextual else None)
+        for table in bandit.values_many(asked), bandit.probabilities_many(asked):
+            assert table[:, 0].tolist() == table[:, 1].tolist()

@@ -6,7 +6,7 @@ from polyarm.core.arrays import Floats
 from polyarm.core.matrices import add_product
 from polyarm.core.options import outlined
 from polyarm.core.state import State
-from polyarm.core.vectors import copy, scale
+from polyarm.core.vectors import copy, fill, scale
 
 _TILE_ROWS, _TILE_COLUMNS = 32, 128
 
@@ -40,6 +40,11 @@ class Products(State):
                 tile = self.sums[arm][top:bottom, start:end]
                 add_product(tile, 1.0, 1.0, weighted[:count, top:bottom].T, rows[:count, start:end])
         self.queued[arm] = 0
+
+    def clear(self, arm: int) -> None:
+        self.queued[arm] = 0
+        for row in range(self.sums.shape[1]):
+            fill(self.sums[arm, row], row + 1, 0.0)
 
     def sound(self, arms: int) -> bool:
         return bool(np.all((self.queued >= 0) & (self.queued < self.queue.shape[1])))

@@ -19,6 +19,8 @@ class Tally(Sums):
     def accumulate(self, x: Floats, arm: int, reward: float, weight: float) -> None:
         self.counts[arm] += weight
         self.totals[arm] += weight * reward
+        if weight < 0.0 and self.counts[arm] == 0.0:  # Rounding must not set an emptied arm apart from the others.
+            self.totals[arm] = 0.0
 
     def fade(self, factor: float) -> None:
         for arm in range(self.counts.size):

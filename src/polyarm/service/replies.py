@@ -139,7 +139,7 @@ class Report(Terms):
         import polars as pl
 
         alarms = "".join(f"\nAlarm: {alarm.message}" for alarm in self.alarms)
-        waiting = f"{self.settled:,} decisions are settled and {self.waiting:,} are waiting"
+        waiting = f"Decisions: {self.settled:,} settled and {self.waiting:,} waiting"
         if self.waiting_until:
             waiting += f", to count by {self.waiting_until:%Y-%m-%d %H:%M:%S} UTC"
         with pl.Config(

@@ -34,7 +34,8 @@ def draw_curves(result: "Result", measures: Sequence[str]) -> Figure:
 def _too_noisy(result: "Result", measure: str) -> bool:
     """Would the jitter from step to step, as with rare clicks or few runs, hide the curves?"""
     means = result.curve(measure)[0]
-    return result.curve_steps(coarse=True).size >= 10 and bool(np.abs(np.diff(means)).mean() > 0.03 * np.ptp(means))
+    bearable = 0.03 * np.ptp(means) * min(2000 / means.shape[1], 1.0)  # Many points to a pixel draw a solid band.
+    return result.curve_steps(coarse=True).size >= 10 and bool(np.abs(np.diff(means)).mean() > bearable)
 
 
 def draw_sweep(sweep: "Sweep") -> Figure:
