@@ -40,6 +40,12 @@ def plain(name: str, arms: int, target: float = 1) -> None:
     compare(f"{name}, {arms:,} arms", stream(peers.ours(peers.OURS[name], arms), arms), others, target)
 
 
+def once_each_is_tried(name: str, arms: int) -> None:
+    """Among so many arms, the faster side would leave its first round of them while the other is still in it."""
+    ours, theirs = peers.ours(peers.OURS[name], arms, tried=True), peers.with_pymab(name, arms, 0, tried=True)
+    compare(f"{name}, {arms:,} arms, each tried", stream(ours, arms), {"pymab": stream(theirs, arms)})
+
+
 def with_array(name: str, arms: int, features: int, target: float = 1) -> None:
     rows = np.random.default_rng(1).normal(size=(_ROWS, features))
     for_each_arm = [np.tile(row, (arms, 1)) for row in rows[: max(8, 10**7 // (arms * features))]]
@@ -92,6 +98,7 @@ def the_rest() -> None:
             plain(name, arms)
     for arms, name in itertools.product((2, 137, 100_000), HEADLINE):
         plain(name, arms)
+    once_each_is_tried("UCB", 100_000)
     for name, arms, features in ("LinUCB", 10, 170), ("LinUCB", 10, 500), ("LinUCB", 1000, 10):
         with_array(name, arms, features)
     for name, features in itertools.product(("linear Thompson", "logistic ε-greedy"), (10, 50)):

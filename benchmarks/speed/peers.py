@@ -67,8 +67,10 @@ MABWISER = {
 }
 
 
-def ours(policy: pa.Policy, arms: int) -> Step:
+def ours(policy: pa.Policy, arms: int, tried: bool = False) -> Step:
     bandit = pa.Bandit(arms, policy, seed=0)
+    for arm in range(arms if tried else 0):
+        bandit.update(arm, arm % 2)
 
     def step(context: Any, rewards: Sequence[float]) -> None:
         arm = bandit.choose(context)
@@ -77,8 +79,10 @@ def ours(policy: pa.Policy, arms: int) -> Step:
     return step
 
 
-def with_pymab(name: str, arms: int, features: int) -> Step:
+def with_pymab(name: str, arms: int, features: int, tried: bool = False) -> Step:
     policy = PYMAB[name](n_arms=arms, **({"n_features": features} if features else {}))
+    for arm in range(arms if tried else 0):
+        policy.update(action=arm, reward=arm % 2)
     rng = np.random.default_rng(0)
 
     def step(context: Any, rewards: Sequence[float]) -> None:

@@ -1,4 +1,4 @@
-"""What takes a process of its own to measure: start-up, the command, and memory."""
+"""What takes a process of its own to measure: start-up, the command, and memory, which needs Linux."""
 
 import os
 import subprocess
@@ -22,10 +22,11 @@ _FIRST_USES = {
     "`choose` and `update`, the same": "b = pa.Bandit(3); b.update(b.choose([1.0]), 1, [1.0])",
 }
 _MEMORY = """
-import resource, polyarm as pa
+import pathlib, re, polyarm as pa
 def peak():
     pa.simulate(pa.EpsilonGreedy(), pa.GaussianArms(10), steps, runs).curves()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    # getrusage would start from the peak of the process that started this one.
+    return int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) / 1024
 steps, runs = 10, 10
 start = peak()
 for steps, runs in (100_000, 2000), (1_000_000, 2000):
@@ -56,6 +57,7 @@ def headline() -> None:
     _first_and_later("`polyarm evaluate`", [*_COMMAND, "evaluate", _LOG, *_LOG_COLUMNS.split()])
     with tempfile.TemporaryDirectory() as out:
         _first_and_later("`polyarm book`", [*_COMMAND, "book", "--out", out])
+    _process("-c", "import polyarm as pa; pa.simulate(pa.EpsilonGreedy(), pa.GaussianArms(10))")(1)  # Compiles.
     print("\n| Simulation | Memory above start-up |\n|---|--:|", flush=True)
     subprocess.run([sys.executable, "-c", _MEMORY], check=True)
 

@@ -85,10 +85,9 @@ def simulate(
 
 
 def _usual_runs(steps: int, arms: int, features: int) -> int:
-    """As many as take a second or two, but enough for an interval."""
-    # A step costs about the arms × features². With few features, a model's upkeep outweighs that.
-    budget, fewest, most = (100_000_000, 5, 400) if features else (32_000_000, 100, 1000)
-    return min(max(budget // (max(steps, 1) * arms * (1 + features) ** 2), fewest), most)
+    """As many as take a few seconds, but enough for an interval."""
+    work = max(steps, 1) * arms * (1 + features) ** 2
+    return min(max(10**8 // work, 5 if features else 100), 1000)
 
 
 def _show_summary(result: "Result", as_json: bool) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import sys
 import threading
@@ -66,13 +67,25 @@ def _compile(layout: Layout, name: str, arguments: tuple[Any, ...], long: bool) 
         with contextlib.suppress(RuntimeError):  # No folder is writable.
             dispatcher.enable_caching()
     try:
-        with event.install_listener("numba:compile", _Announcer()):
+        with event.install_listener("numba:compile", _Announcer()), _without_collections():
             admit_callees(method)
             dispatcher.compile(signature)
     except (NumbaError, NotImplementedError) as error:
         theirs = sorted({part.cls.__name__ for part in layout.parts() if not built_in(part.cls)})
         raise CompileError(f"Could not compile {', '.join(theirs) or name}: {error}") from error
     return dispatcher
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """Nearly all that the compiler makes is kept, so looking for garbage meanwhile only adds a tenth to the wait."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _ours(layout: Layout) -> Iterator[Layout]:

@@ -9,12 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba.core import codegen, compiler, typed_passes
+from numba.core import codegen, compiler, typed_passes, untyped_passes
 from numba.core.registry import cpu_target
 
 from polyarm.core.hints import add_hints
 from polyarm.core.indexing import UnsignedIndexes
 from polyarm.core.options import built_in, options_for
+
+# Our own compiled code has no closures, comprehensions or whole-array expressions.
+_UNNEEDED = (untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites)
 
 
 class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -28,18 +31,35 @@ class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
                 add_hints(function, self._elementwise)
         super().add_ir_module(module)
 
+    def _optimize_functions(self, module: binding.ModuleRef) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
 
 class _Piece(_Library):
-    """A function that is only ever linked into others."""
+    """A function that is only ever linked into a program, along with those that it calls."""
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
 
 class _Program(_Library):
+    def finalize(self) -> None:
+        callees_first: dict[Any, None] = {}
+
+        def visit(library: Any) -> None:
+            for callee in library._linking_libraries if isinstance(library, _Library) else ():
+                if callee not in callees_first:
+                    visit(callee)
+                    callees_first[callee] = None
+
+        visit(self)
+        self._linking_libraries = list(reversed(callees_first))  # The linker drops what nothing has called yet.
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr and not function.name.startswith("NRT_"):
@@ -52,6 +72,7 @@ class _Compiler(compiler.Compiler):  # type: ignore[misc]
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         if built_in(self.state.func_id.func):
             passes.add_pass_after(UnsignedIndexes, typed_passes.NopythonRewrites)
+            passes.passes = [each for each in passes.passes if each[0] not in _UNNEEDED]
         passes.finalize()
         return [passes]
 
