@@ -18,6 +18,19 @@ def rng():
     return np.random.default_rng(0)
 
 
+@pytest.fixture(scope="session")
+def local_cluster():
+    """Starts a Dask cluster on ports of its own."""
+    from distributed import LocalCluster
+
+    def start(**options):
+        # Even with no dashboard, a scheduler takes port 8787 for its health pages unless it is given another.
+        health = {"dashboard_address": "127.0.0.1:0"}
+        return LocalCluster(host="127.0.0.1", dashboard_address=None, scheduler_kwargs=health, **options)
+
+    return start
+
+
 @pytest.fixture
 def taught():
     """A bandit that has been given each arm's rewards, in turn."""

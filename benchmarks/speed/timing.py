@@ -53,10 +53,7 @@ def compare(label: str, ours: Work, peers: dict[str, Work], target: float = 1) -
     ratio = min(best.values()) / own
     shown = f"{ratio:,.1f}" if ratio >= 1 else f"{ratio:.2g}"
     verdict = f"{target:g}x" + ("" if ratio >= target else " **missed**")
-    print(
-        f"| {label} | {spelled(own)} | {first} | {shown}x | {verdict} | {', '.join(others)} |",
-        flush=True,
-    )
+    print(f"| {label} | {spelled(own)} | {first} | {shown}x | {verdict} | {', '.join(others)} |", flush=True)
 
 
 def spelled(seconds: float) -> str:

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from distributed import LocalCluster
 
 import polyarm as pa
 
@@ -76,10 +75,9 @@ def test_bad_arguments_get_a_message_and_no_result(polyarm, arguments, message):
     assert message in done.err
 
 
-def test_a_scheduler_gives_the_same_result(polyarm):
+def test_a_scheduler_gives_the_same_result(polyarm, local_cluster):
     arguments = ["simulate", "--env", "GaussianArms(10)", "--policy", "UCB(c=2)", "--runs", 9, "--seed", 1, "--json"]
-    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=1, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options) as cluster:
+    with local_cluster(n_workers=1, processes=False, protocol="tcp") as cluster:
         assert polyarm(*arguments, "--scheduler", cluster.scheduler_address).rows == polyarm(*arguments).rows
 
 

@@ -3,17 +3,15 @@ import operator
 import os
 import socket
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import dask.config
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 from polyarm.core.errors import InputError, PolyarmError
 from polyarm.core.executors import ordered_results, scheduler
 
-# Even with no dashboard, a scheduler takes port 8787 for its health pages unless it is given another.
-LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
 PAIRS = [(number, 2) for number in range(10)]
 
 
@@ -22,6 +20,10 @@ class Immediate:
         future = Future()
         future.set_result(function(*arguments))
         return future
+
+
+def before_waiting(monkeypatch, action):
+    monkeypatch.setattr("polyarm.core.executors.wait", lambda *given, **named: (action(), wait(*given, **named))[1])
 
 
 def test_results_come_in_order_with_or_without_an_executor():
@@ -36,10 +38,11 @@ def test_a_finished_result_is_handed_over_before_more_is_sent():
     assert len(list(waiting)) == 9
 
 
-def test_no_more_than_so_many_calls_are_under_way():
+def test_no_more_than_so_many_calls_are_under_way(monkeypatch):
     waiting, full = iter(PAIRS), threading.Event()
+    before_waiting(monkeypatch, full.set)
     with ThreadPoolExecutor(1) as thread:
-        assert next(ordered_results(thread, lambda *_: full.wait(), waiting, tick=full.set, ahead=4))
+        assert next(ordered_results(thread, lambda *_: full.wait(), waiting, ahead=4))
     assert len(list(waiting)) == 6
 
 
@@ -48,30 +51,31 @@ def test_what_is_no_executor_is_refused():
         next(ordered_results(4, operator.mul, PAIRS))
 
 
-def test_a_task_that_kills_every_worker_ends_in_a_message():
+def test_a_task_that_kills_every_worker_ends_in_a_message(local_cluster):
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        LocalCluster(n_workers=1, **LOCAL) as cluster,
+        local_cluster(n_workers=1) as cluster,
         Client(cluster, set_as_default=False) as client,
         pytest.raises(PolyarmError, match="worker died each time"),
     ):
         next(ordered_results(client, os._exit, [(1,)]))
 
 
-def test_a_worker_without_our_modules_is_told_of():
+def test_a_worker_without_our_modules_is_told_of(local_cluster):
     with (
-        LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOCAL) as cluster,
+        local_cluster(n_workers=1, processes=False, protocol="tcp") as cluster,
         pytest.raises(InputError, match=r"cannot import polyarm\.absent"),
         scheduler(cluster.scheduler_address) as client,
     ):
         next(ordered_results(client, importlib.import_module, [("polyarm.absent",)]))
 
 
-def test_a_scheduler_with_no_workers_says_so_and_its_loss_ends_in_a_message(capsys):
-    with LocalCluster(n_workers=0, **LOCAL) as cluster, scheduler(cluster.scheduler_address) as client:
+def test_a_scheduler_with_no_workers_says_so_and_its_loss_ends_in_a_message(local_cluster, capsys, monkeypatch):
+    with local_cluster(n_workers=0) as cluster, scheduler(cluster.scheduler_address) as client:
         assert "has no workers yet" in capsys.readouterr().err
+        before_waiting(monkeypatch, cluster.close)
         with pytest.raises(PolyarmError, match="scheduler was lost"):
-            next(ordered_results(client, operator.mul, PAIRS, tick=cluster.close))
+            next(ordered_results(client, operator.mul, PAIRS))
 
 
 @pytest.mark.parametrize(

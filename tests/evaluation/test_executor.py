@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import polars as pl
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 from polars.testing import assert_frame_equal
 
 import polyarm as pa
@@ -21,10 +21,9 @@ CONTEXT = ["device", "age"]
 
 
 @pytest.fixture(scope="module")
-def client():
-    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+def client(local_cluster):
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        local_cluster(n_workers=2, threads_per_worker=1) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client

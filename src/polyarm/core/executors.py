@@ -21,10 +21,9 @@ def ordered_results(
     executor: Any,
     function: Callable[..., ResultT],
     argument_tuples: Iterable[Arguments],
-    tick: Callable[[], object] = lambda: None,
     ahead: int = 512,
 ) -> Iterator[ResultT]:
-    """Each call's result, in order, with at most `ahead` calls under way. `tick` is called while waiting.
+    """Each call's result, in order, with at most `ahead` calls under way.
 
     With no executor, the calls are made here. Dask gives a dead worker's tasks to another. A process pool
     cannot, so what it leaves is done here too.
@@ -36,9 +35,9 @@ def ordered_results(
     under_way: deque[tuple[Arguments, Future[ResultT]]] = deque()
 
     def oldest() -> ResultT:
-        tick()
+        # Short waits, because on Windows Ctrl-C does not end one.
         while not wait([under_way[0][1]], timeout=0.1).done:
-            tick()
+            pass
         return _result(function, *under_way.popleft())
 
     try:

@@ -8,7 +8,7 @@ from polyarm.core.arrays import Floats
 from polyarm.core.matrices import add_product
 from polyarm.core.options import outlined
 from polyarm.core.state import State
-from polyarm.core.vectors import add_scaled, dot, fill
+from polyarm.core.vectors import add_scaled, dot, fill, scale
 
 _ROWS, _STRIP = 16, 64
 
@@ -53,5 +53,4 @@ class RootMaker(State):
             add_scaled(row, -along, root[j], j + 1)
         shrink = 1.0 / math.sqrt(max(left, least) + penalty)
         row[i] = 1.0
-        for j in range(i + 1):
-            row[j] *= shrink
+        scale(row[: i + 1], shrink, row)
