@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtr
 
 import polyarm as pa
-from polyarm.evaluation.stopping import Evidence, Observations
+from polyarm.inference.stopping import Evidence, Observations
 
 DECISIONS, BATCH, EXPLORE = 20_000, 100, 0.1
 # Each case gives the arms' rates at a share of the way through the run.

@@ -16,7 +16,7 @@ import numpy as np
 from fuzz import driver
 
 with driver.instrumented():
-    from polyarm.agent.bandit import Bandit
+    from polyarm.bandit.bandit import Bandit
     from polyarm.core.errors import PolyarmError
     from polyarm.policies.registry import parse_policy
 
@@ -31,7 +31,7 @@ def opened(path):
         return json.loads(archive.read("polyarm.json")), archive.read("arrays")
 
 
-SAMPLES = {path.stem: opened(path) for path in sorted(Path(__file__).parents[1].glob("tests/agent/saved/*.zip"))}
+SAMPLES = {path.stem: opened(path) for path in sorted(Path(__file__).parents[1].glob("tests/bandit/saved/*.zip"))}
 
 
 def file_of(recipe):

@@ -54,7 +54,7 @@ def test_a_change_to_another_file_is_not_hidden_by_the_cache(tmp_path):
 def test_it_works_where_no_folder_can_be_written(tmp_path):
     shutil.copytree(Path(pa.__file__).parent, tmp_path / "polyarm", ignore=shutil.ignore_patterns("__pycache__"))
     # Files where the folders would go stop even root.
-    for blocked in "home", "polyarm/agent/__pycache__":
+    for blocked in "home", "polyarm/bandit/__pycache__":
         (tmp_path / blocked).touch()
     home = str(tmp_path / "home")
     program = "import polyarm as pa; print(pa.Bandit(2, pa.Always(1)).choose())"

@@ -3,11 +3,11 @@ import pytest
 from scipy import special, stats
 
 import polyarm as pa
-from polyarm.core.memory import Memory
-from polyarm.core.odds import Odds
-from polyarm.core.random import seed_word
-from polyarm.core.stock import Stocked
-from polyarm.core.variates import gamma_constants, propose_gamma, to_normals
+from polyarm.core.jit.memory import Memory
+from polyarm.core.numerics.buffered_random import BufferedRandom
+from polyarm.core.numerics.random import seed_word
+from polyarm.core.numerics.variates import gamma_constants, propose_gamma, to_normals
+from polyarm.models.tabular.beta_sampler import BetaSampler
 
 
 class Sampler(pa.State):
@@ -64,7 +64,7 @@ class MixedSampler(pa.State):
             self.rng.uniforms(uniforms[row, 1:])
 
 
-@pytest.mark.parametrize("kind", [pa.Random, Stocked])
+@pytest.mark.parametrize("kind", [pa.Random, BufferedRandom])
 @pytest.mark.parametrize("size", [1, 2, 21, 40])
 def test_draws_made_together_or_ahead_follow_their_law_and_are_independent(kind, size):
     normals, uniforms = np.zeros((2, 100_000, size))
@@ -87,7 +87,7 @@ def test_normal_draws_have_six_digits_of_the_exact_transform():
 
 class OddsSampler(pa.State):
     def __init__(self, size, rng):
-        self.rng, self.odds = rng, Odds(size)
+        self.rng, self.odds = rng, BetaSampler(size)
 
     def fill(self, out, alpha, beta):
         for i in range(out.shape[1]):
@@ -97,7 +97,7 @@ class OddsSampler(pa.State):
 
 
 @pytest.mark.parametrize("shapes", [(1.0, 1.0), (1.0, 40.0), (2.5, 1.2), (30.0, 9000.0), (1e8, 1e8)])
-@pytest.mark.parametrize("kind", [pa.Random, Stocked])
+@pytest.mark.parametrize("kind", [pa.Random, BufferedRandom])
 def test_beta_draws_made_together_follow_their_law_and_are_independent(kind, shapes):
     out = np.zeros((200_000, 11))
     Memory(OddsSampler(11, kind())).method("fill", out, 0.0, 0.0)(out, *shapes)

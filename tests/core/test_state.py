@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import polyarm as pa
-from polyarm.core.memory import Memory, leaves
+from polyarm.core.jit.memory import Memory, leaves
 from polyarm.core.state import Copies
 
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import polyarm as pa
-from polyarm.core.maths import RootLog, exp, log
-from polyarm.core.memory import Memory
-from polyarm.core.vectors import pick, pick_largest, race, winner
+from polyarm.core.jit.memory import Memory
+from polyarm.core.numerics.maths import RootLog, exp, log
+from polyarm.core.numerics.vectors import pick, pick_largest, race, winner
 
 
 class Probe(pa.State):

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from polyarm.models.clusters import Clusters
-from polyarm.models.covariance import RELEVANCE, Covariance
-from polyarm.models.process import Process
+from polyarm.models.kernel.clusters import Clusters
+from polyarm.models.kernel.covariance import RELEVANCE, Covariance
+from polyarm.models.kernel.gaussian_process import SparseGaussianProcess
 
 
 def fitted(rows, budget):
     random = np.random.default_rng(0)
     contexts = random.normal(size=(rows, 3)) * [1, 100, 0.01]
     rewards = np.sin(2 * contexts[:, 0]) + 0.3 * random.normal(size=rows)
-    prior, process = Covariance(3, shrinks=True), Process(budget, 3)
+    prior, process = Covariance(3, shrinks=True), SparseGaussianProcess(budget, 3)
     prior.logs[:] = [-0.5, 1.0, 0.2, 0.4, -0.3, 0.1]
     for x in contexts:
         prior.features.update(x)
@@ -88,7 +88,7 @@ def test_merging_keeps_the_count_and_the_means_and_variances_of_everything():
 
 
 def test_the_closest_pair_is_merged():
-    prior, process = Covariance(1, shrinks=True), Process(4, 1)
+    prior, process = Covariance(1, shrinks=True), SparseGaussianProcess(4, 1)
     for x in 0.0, 5.0, 10.0:
         prior.features.update(np.array([x]))
     prior.settle()

@@ -13,7 +13,7 @@ import pytest
 import uvicorn
 
 from benchmarks.service_rig import Postgres, postgres_programs
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.service import clock as real_clock
 from polyarm.service.connect import connect
 from polyarm.service.local import Local

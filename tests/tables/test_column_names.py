@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import polyarm as pa
+from polyarm.features.encoder import Encoder
 from polyarm.tables.counts import read_counts
-from polyarm.tables.encoder import Encoder
 from polyarm.tables.export import to_csv
 from polyarm.tables.reader import read_table
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from polyarm.core.figures import line_style, picture, tidy
 from polyarm.environments.environment import Environment
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 from polyarm.simulation.result import Result
 from polyarm.simulation.sweep import sweep
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 import polyarm as pa
 from polyarm.book.drawing import Effort, Family, curves, legend, slide, study
 from polyarm.core.figures import COLOURS, tidy
-from polyarm.core.random import seed_word
+from polyarm.core.numerics.random import seed_word
 
 TESTBED = "The 10-armed testbed"
 RUNS = 2000

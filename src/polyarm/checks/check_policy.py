@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.checks.trial import CheckError, Trial, require
 from polyarm.core.errors import InputError
 from polyarm.policies.registry import as_policy, parse_policy
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 
 
 def check_policy(policy: Policy | str, arms: list[Any] | None = None) -> None:

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.agent.bandit import Bandit
-from polyarm.core import compiler
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import PolyarmError
-from polyarm.core.layout import layout_of
+from polyarm.core.jit import compiler
+from polyarm.core.jit.layout import layout_of
 from polyarm.core.problem import Problem
 from polyarm.rules.always import Always
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 
 
 class CheckError(PolyarmError, AssertionError):

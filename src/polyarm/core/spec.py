@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 
 from polyarm.core.errors import InputError, shown
-from polyarm.core.options import built_in
+from polyarm.core.jit.options import built_in
 
 EachArm = float | tuple[float, ...] | list[float] | Mapping[Any, float]
 

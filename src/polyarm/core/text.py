@@ -24,7 +24,7 @@ SpecT = TypeVar("SpecT", bound=Spec)
 def load_specs(*packages: ModuleType) -> None:
     """Import all the packages' files. A spec is registered by being defined, so there is no list to keep."""
     for package in packages:
-        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.random import Random
-from polyarm.core.vectors import pick
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import pick
 from polyarm.environments.environment import CoinWorld, TableEnvironment, World
 
 if TYPE_CHECKING:

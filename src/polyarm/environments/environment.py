@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from polyarm.core.errors import shown
+from polyarm.core.numerics.random import Random
 from polyarm.core.problem import MOST_ARMS
-from polyarm.core.random import Random
 from polyarm.core.spec import Spec
 from polyarm.core.state import State
 

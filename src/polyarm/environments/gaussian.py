@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from polyarm.core.random import Random
+from polyarm.core.numerics.random import Random
 from polyarm.environments.environment import Environment, World
 
 

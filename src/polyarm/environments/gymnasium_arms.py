@@ -13,8 +13,8 @@ import numpy as np
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
 from polyarm.core.extras import optional
+from polyarm.core.numerics.random import Random
 from polyarm.core.problem import MOST_ARMS
-from polyarm.core.random import Random
 from polyarm.core.spec import LARGEST
 from polyarm.environments.environment import Environment, World
 

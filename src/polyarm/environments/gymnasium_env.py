@@ -8,15 +8,15 @@ import numpy as np
 
 from polyarm.core.errors import InputError, shown
 from polyarm.core.extras import optional
-from polyarm.core.layout import layout_of
-from polyarm.core.memory import Memory, leaves
-from polyarm.core.random import seed_word
+from polyarm.core.jit.layout import layout_of
+from polyarm.core.jit.memory import Memory, leaves
+from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
 from polyarm.environments.environment import Environment, World
 from polyarm.environments.episode import Episode
 from polyarm.environments.gymnasium_arms import EXPECTED
 from polyarm.environments.registry import as_environment
-from polyarm.tables.contexts import LARGEST
+from polyarm.features.contexts import LARGEST
 
 
 def to_gymnasium(environment: Environment | str, steps: int | None = None) -> Any:

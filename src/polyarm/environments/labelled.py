@@ -8,8 +8,8 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
-from polyarm.core.random import Random, scramble
-from polyarm.core.vectors import copy, fill
+from polyarm.core.numerics.random import Random, scramble
+from polyarm.core.numerics.vectors import copy, fill
 from polyarm.environments.environment import CoinWorld, TableEnvironment, World
 
 MOST_LABELS = 10_000
@@ -44,7 +44,7 @@ class LabelledTable(TableEnvironment):
     def _rows(self) -> _Rows:
         import polars as pl
 
-        from polyarm.tables.encoder import Encoder
+        from polyarm.features.encoder import Encoder
         from polyarm.tables.reader import read_table
 
         table = read_table(self.table)

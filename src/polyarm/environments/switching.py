@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Sequence
 
 from polyarm.core.errors import InputError
-from polyarm.core.random import Random
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import copy
 from polyarm.core.state import State
-from polyarm.core.vectors import copy
 from polyarm.environments.environment import Environment, World
 
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import dot
 from polyarm.core.problem import MOST_ARMS
-from polyarm.core.random import Random
-from polyarm.core.vectors import dot
 from polyarm.environments.environment import CoinWorld, Environment, World
 
 

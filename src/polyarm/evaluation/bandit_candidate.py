@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 import polars as pl
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, listed
 from polyarm.evaluation.candidates import Candidate, Chooser

@@ -12,7 +12,7 @@ from polyarm.evaluation.log import Log
 from polyarm.tables.table import Table
 
 if TYPE_CHECKING:
-    from polyarm.agent.bandit import Bandit
+    from polyarm.bandit.bandit import Bandit
 
 #: Gives a candidate's probabilities in some rows: rows by arms, or one row if all are alike.
 Chooser = Callable[[Log, Ints], Floats]

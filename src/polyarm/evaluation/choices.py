@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.evaluation.candidates import Chooser
 from polyarm.evaluation.log import Codes, Flags, Log, arm_text
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 
 #: Turns a log's contexts into the form that a bandit takes.
 Form = Callable[[pl.DataFrame], Any]

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.evaluation.log import Log, arm_text
 from polyarm.evaluation.policy_candidate import named_arms
 from polyarm.evaluation.report import LOGGED
-from polyarm.models.linear import Linear
+from polyarm.models.linear.linear import Linear
 from polyarm.policies.auto import Auto
 from polyarm.policies.registry import as_policy
 from polyarm.rules.always import Always
+from polyarm.rules.base.rule import Policy
 from polyarm.rules.greedy import Greedy
-from polyarm.rules.rule import Policy
 from polyarm.tables.reader import read_table
 from polyarm.tables.table import Table
 

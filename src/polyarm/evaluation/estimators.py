@@ -17,10 +17,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.evaluation.intervals import Moments, Uncertainty
 from polyarm.evaluation.log import Codes, fixed_draws
 from polyarm.evaluation.shrinkage import shrunk_correction
 from polyarm.evaluation.tally import MOST_GROUPS, Tally
+from polyarm.inference.intervals import Moments, Uncertainty
 
 ESTIMATORS = {
     "dr": "cross-fitted doubly robust",

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.core.random import seed_word
+from polyarm.core.numerics.random import seed_word
 from polyarm.evaluation.bandit_candidate import BanditCandidate
 from polyarm.evaluation.candidates import Candidate, TableCandidate
 from polyarm.evaluation.diagnostics import examine

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, shown
 from polyarm.core.problem import Problem
@@ -15,11 +15,11 @@ from polyarm.core.spec import Spec
 from polyarm.evaluation.candidates import Candidate, Chooser
 from polyarm.evaluation.choices import Choices, as_table, columns_of
 from polyarm.evaluation.log import Log, arm_text, thinned
-from polyarm.models.linear import Linear
-from polyarm.models.logistic import Logistic
+from polyarm.models.linear.linear import Linear
+from polyarm.models.linear.logistic import Logistic
 from polyarm.policies.wrapper import Wrapper
 from polyarm.rules.always import Always
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 from polyarm.rules.uniform import Uniform
 
 #: The most rows that a costly policy is fitted on, and judged on.

@@ -6,7 +6,7 @@ from scipy import optimize, special
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.evaluation.log import Log, thinned
-from polyarm.tables.encoder import Encoder
+from polyarm.features.encoder import Encoder
 
 # The fit holds rows by arms, and rows by features.
 MOST_ROWS = 50_000

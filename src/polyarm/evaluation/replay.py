@@ -8,18 +8,18 @@ what it would have met. Every agreeing row counts toward the value, by its weigh
 import numpy as np
 from numpy.typing import NDArray
 
-from polyarm.agent.keys import Keys
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
-from polyarm.core.memory import Memory
+from polyarm.core.jit.memory import Memory
+from polyarm.core.numerics.random import Random, seed_word
 from polyarm.core.problem import MOST_CONTEXTS, Problem
-from polyarm.core.random import Random, seed_word
 from polyarm.core.state import State
 from polyarm.evaluation.log import thinned
 from polyarm.evaluation.policy_candidate import COSTLY_JUDGED, PolicyCandidate
 from polyarm.evaluation.tally import Tally
-from polyarm.rules.learner import Learner
-from polyarm.tables.encoder import Encoder
+from polyarm.features.encoder import Encoder
+from polyarm.features.keys import Keys
+from polyarm.rules.base.learner import Learner
 
 # Matching the very smallest propensity would leave the learner next to no rows. So this share of the rows,
 # those with the smallest, are shown to it less often than they should be.

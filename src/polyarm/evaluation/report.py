@@ -13,7 +13,7 @@ from polyarm.evaluation.verdicts import BETTER, CANNOT_TELL, WORSE, Verdict
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from polyarm.agent.bandit import Bandit
+    from polyarm.bandit.bandit import Bandit
 
 LOGGED = "logged"
 NUMBERS = ("value", "low", "high", "lift", "lift_low", "lift_high", "effective_rows")

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.evaluation.estimators import Baseline
 from polyarm.evaluation.folds import Folds
 from polyarm.evaluation.log import Log, thinned
-from polyarm.models.linear import Linear
+from polyarm.features.encoder import Encoder
+from polyarm.models.linear.linear import Linear
 from polyarm.models.model import Model
-from polyarm.models.normal import Normal
+from polyarm.models.tabular.normal import Normal
 from polyarm.rules.greedy import Greedy
-from polyarm.tables.encoder import Encoder
 
 # The model only removes noise, and more rows than these would remove little more.
 MOST_ROWS = 300_000

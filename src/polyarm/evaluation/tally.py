@@ -3,8 +3,8 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.evaluation.intervals import Moments
 from polyarm.evaluation.log import Codes
+from polyarm.inference.intervals import Moments
 
 #: Rows, or whole units, are dealt into at most this many groups. Groups are independent of one another, so
 #: their sums carry all that an interval needs, however long the log is.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, shown
-from polyarm.core.random import seed_word
+from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
 from polyarm.insight.conditions import Mask, find_condition
 from polyarm.insight.effects import describe

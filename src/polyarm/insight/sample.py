@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.contexts import TEXT, TIME, as_row, as_value, is_table, label
+from polyarm.features.contexts import TEXT, TIME, as_row, as_value, is_table, label
 from polyarm.tables.reader import read_table
 
 Swap = tuple[int, Ints, Ints]

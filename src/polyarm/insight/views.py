@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.tables.batches import kind_and_values
-from polyarm.tables.contexts import TIME
-from polyarm.tables.times import DAY, WEEKDAYS, weekday
+from polyarm.features.batches import kind_and_values
+from polyarm.features.contexts import TIME
+from polyarm.features.times import DAY, WEEKDAYS, weekday
 
 MOST_CUTS, MOST_CATEGORIES = 128, 60
 

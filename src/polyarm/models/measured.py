@@ -4,7 +4,7 @@ import math
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.models.model import Beliefs
-from polyarm.models.reward_scale import RewardScale
+from polyarm.models.statistics.reward_scale import RewardScale
 
 
 class Measured(Beliefs):

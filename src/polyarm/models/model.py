@@ -4,9 +4,9 @@ import math
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.maths import exp
+from polyarm.core.numerics.maths import exp
+from polyarm.core.numerics.random import Random
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
 from polyarm.core.spec import LARGEST, Spec
 from polyarm.core.state import State
 

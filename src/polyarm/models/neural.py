@@ -6,16 +6,16 @@ from typing import ClassVar
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.maths import greater
-from polyarm.core.options import outlined
+from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.maths import greater
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import add_scaled, dot, fill
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
-from polyarm.core.vectors import add_scaled, dot, fill
-from polyarm.models.forgetting import check_forgetting
+from polyarm.models.linear.regression import Regression
 from polyarm.models.model import Beliefs, Model
-from polyarm.models.regression import Regression
-from polyarm.models.rows import Rows
-from polyarm.models.scaler import Scaler
+from polyarm.models.statistics.forgetting import check_forgetting
+from polyarm.models.statistics.rows import Rows
+from polyarm.models.statistics.scaler import Scaler
 
 _REPLAYS = 8
 # How much faster the hidden layer learns than the heads: its gradients are the smaller.

@@ -6,9 +6,9 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.options import outlined
+from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.vectors import copy
 from polyarm.core.problem import Problem
-from polyarm.core.vectors import copy
 from polyarm.models.model import Beliefs, Model
 
 # How many rewards an arm needs before its own record counts as much as its features do, until data say.

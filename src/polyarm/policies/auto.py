@@ -4,14 +4,14 @@ import math
 
 from polyarm.core.problem import Problem
 from polyarm.models.blend import Blend
-from polyarm.models.kernel import Kernel
-from polyarm.models.linear import Linear
-from polyarm.models.normal import Normal
+from polyarm.models.kernel.kernel import Kernel
+from polyarm.models.linear.linear import Linear
+from polyarm.models.tabular.normal import Normal
 from polyarm.policies.fenced import Fenced
 from polyarm.policies.restarting import Restarting
 from polyarm.rules.adaptive_ucb import AdaptiveUCB
-from polyarm.rules.learner import Learner
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.rule import Policy
 
 # Among many arms each gets a smaller kernel, so that together they hold about this many numbers.
 _KERNEL_ROOM = 1_000_000

@@ -6,9 +6,9 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.problem import Problem
-from polyarm.models.scaler import Scaler
+from polyarm.models.statistics.scaler import Scaler
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
-from polyarm.rules.learner import Learner
+from polyarm.rules.base.learner import Learner
 
 _DEVIATIONS = 12.0
 

@@ -1,11 +1,11 @@
 """A floor under every arm's probability."""
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import mix_even
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
-from polyarm.core.vectors import mix_even
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
-from polyarm.rules.learner import NO_KEYS, Learner
+from polyarm.rules.base.learner import NO_KEYS, Learner
 
 
 class Floor(Wrapper):

@@ -4,13 +4,13 @@ import dataclasses
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
-from polyarm.core.numbering import Numbering
+from polyarm.core.numerics.numbering import Numbering
+from polyarm.core.numerics.random import Random
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
 from polyarm.core.state import Copies
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
-from polyarm.rules.learner import Learner
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.rule import Policy
 
 
 class PerContext(Wrapper):

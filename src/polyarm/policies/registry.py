@@ -4,9 +4,9 @@ from polyarm import models, policies, rules
 from polyarm.core.errors import InputError, shown
 from polyarm.core.schedules import Schedule
 from polyarm.core.text import load_specs, parse
-from polyarm.models.estimators import Estimator
 from polyarm.models.model import Model
-from polyarm.rules.rule import Policy
+from polyarm.models.regressor.estimators import Estimator
+from polyarm.rules.base.rule import Policy
 
 
 def parse_policy(text: str) -> Policy:

@@ -6,10 +6,10 @@ from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
 from polyarm.core.problem import Problem
 from polyarm.core.state import Copies, State
-from polyarm.models.alarm import Alarm
-from polyarm.models.setback import Setbacks
+from polyarm.policies.cusum import Cusum
+from polyarm.policies.reward_drop import RewardDropDetector
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
-from polyarm.rules.learner import Learner
+from polyarm.rules.base.learner import Learner
 
 
 class Restarting(Wrapper):
@@ -34,7 +34,7 @@ class Restarting(Wrapper):
 
 
 class Life(State):
-    def __init__(self, learner: Learner, alarm: Alarm | Setbacks) -> None:
+    def __init__(self, learner: Learner, alarm: Cusum | RewardDropDetector) -> None:
         self.learner, self.alarm = learner, alarm
 
 
@@ -46,7 +46,7 @@ class RestartingLearner(WrappingLearner):
         self._played = np.zeros(1, np.int64)
 
     def keep(self, inner: Learner, problem: Problem) -> None:
-        alarm = Setbacks(problem.arms) if self._predicts else Alarm(problem.arms)
+        alarm = RewardDropDetector(problem.arms) if self._predicts else Cusum(problem.arms)
         self.lives = Copies(Life(inner, alarm), 2)  # The second stays new.
 
     def within(self, x: Floats) -> Learner:

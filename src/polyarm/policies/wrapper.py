@@ -4,12 +4,12 @@ import dataclasses
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
-from polyarm.core.layout import layout_of
+from polyarm.core.jit.layout import layout_of
+from polyarm.core.numerics.random import Random
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
 from polyarm.models.model import Beliefs, Model
-from polyarm.rules.learner import Learner
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.rule import Policy
 
 
 class Wrapper(Policy, abstract=True):

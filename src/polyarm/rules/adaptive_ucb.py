@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.maths import greater, lesser, log
-from polyarm.core.options import reordered
+from polyarm.core.jit.options import reordered
+from polyarm.core.numerics.maths import greater, lesser, log
 from polyarm.core.problem import Problem
 from polyarm.models.model import Model
-from polyarm.models.normal import Normal
-from polyarm.rules.learner import Learner, Scorer
-from polyarm.rules.rule import Rule
+from polyarm.models.tabular.normal import Normal
+from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.rule import Rule
 
 # Choices still waiting for a reward are forgotten over about this share of the history.
 _PATIENCE = 0.1

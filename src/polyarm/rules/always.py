@@ -2,8 +2,8 @@
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.problem import Problem
-from polyarm.rules.learner import Learner, Scorer
-from polyarm.rules.rule import Rule
+from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.rule import Rule
 
 
 class Always(Rule):

@@ -1,16 +1,16 @@
 """Greedy, but for a share of random choices."""
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.maths import either
+from polyarm.core.numerics.maths import either
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import mix_even, share_largest
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
 from polyarm.core.schedules import Schedule, as_schedule, check_schedule
-from polyarm.core.vectors import mix_even, share_largest
-from polyarm.models.average import Average
 from polyarm.models.model import Model
+from polyarm.models.tabular.average import Average
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.rule import Rule
 from polyarm.rules.greedy import GreedyLearner
-from polyarm.rules.learner import Learner
-from polyarm.rules.rule import Rule
 
 
 class EpsilonGreedy(Rule):

@@ -3,11 +3,11 @@
 import math
 
 from polyarm.core.arrays import Floats
+from polyarm.core.numerics.vectors import mix_even, softmax
 from polyarm.core.problem import Problem
-from polyarm.core.vectors import mix_even, softmax
-from polyarm.rules.learner import Learner
-from polyarm.rules.preferences import PreferenceLearner
-from polyarm.rules.rule import Rule
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.preferences import PreferenceLearner
+from polyarm.rules.base.rule import Rule
 
 
 class Exp3(Rule):

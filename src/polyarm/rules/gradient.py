@@ -3,14 +3,14 @@
 import math
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import add_gumbel, add_scaled
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
 from polyarm.core.schedules import Schedule, as_schedule, check_schedule
-from polyarm.core.vectors import add_gumbel, add_scaled
-from polyarm.models.reward_scale import RewardScale
-from polyarm.rules.learner import Learner
-from polyarm.rules.preferences import PreferenceLearner
-from polyarm.rules.rule import Rule
+from polyarm.models.statistics.reward_scale import RewardScale
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.preferences import PreferenceLearner
+from polyarm.rules.base.rule import Rule
 
 # One row of a log, however unlikely, may not move the preferences further than this many rows would.
 _MOST_WEIGHT = 20.0

@@ -1,15 +1,15 @@
 """Pure exploitation."""
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.options import outlined
+from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import pick_largest
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
-from polyarm.core.vectors import pick_largest
-from polyarm.models.average import Average
 from polyarm.models.model import Model
-from polyarm.rules.leaders import Leaders
-from polyarm.rules.learner import Learner, Scorer
-from polyarm.rules.rule import Rule
+from polyarm.models.tabular.average import Average
+from polyarm.rules.base.argmax_cache import ArgmaxCache
+from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.rule import Rule
 
 
 class Greedy(Rule):
@@ -35,7 +35,7 @@ class GreedyLearner(Scorer):
 
     def __init__(self, model: Model, problem: Problem) -> None:
         super().__init__(model, problem)
-        self._leaders = Leaders(problem.arms)
+        self._leaders = ArgmaxCache(problem.arms)
 
     def score(self, arm: int) -> float:
         return self.model.mean(arm)

@@ -4,10 +4,10 @@ import math
 
 from polyarm.core.errors import InputError
 from polyarm.core.problem import Problem
-from polyarm.models.average import Average
 from polyarm.models.model import Model
-from polyarm.rules.learner import Learner, Scorer
-from polyarm.rules.rule import Rule
+from polyarm.models.tabular.average import Average
+from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.rule import Rule
 
 
 class KLUCB(Rule):

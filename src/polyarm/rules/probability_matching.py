@@ -4,11 +4,11 @@ from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.problem import Problem
-from polyarm.models.best import Contest
 from polyarm.models.model import Model
-from polyarm.models.normal import Normal
-from polyarm.rules.learner import Chooser, Learner
-from polyarm.rules.rule import Rule
+from polyarm.models.probability_of_best import ProbabilityOfBest
+from polyarm.models.tabular.normal import Normal
+from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.rule import Rule
 
 
 class ProbabilityMatching(Rule):
@@ -32,7 +32,7 @@ class ProbabilityMatching(Rule):
 class MatchingLearner(Chooser):
     def __init__(self, model: Model, problem: Problem) -> None:
         super().__init__(model, problem)
-        self._contest = Contest(problem.arms)
+        self._contest = ProbabilityOfBest(problem.arms)
 
     def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.model.consider(x, arms)

@@ -3,14 +3,14 @@
 import math
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import add_gumbel, softmax
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
 from polyarm.core.schedules import Schedule, as_schedule, check_schedule
-from polyarm.core.vectors import add_gumbel, softmax
-from polyarm.models.average import Average
 from polyarm.models.model import Model
-from polyarm.rules.learner import Chooser, Learner
-from polyarm.rules.rule import Rule
+from polyarm.models.tabular.average import Average
+from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.rule import Rule
 
 
 class Softmax(Rule):

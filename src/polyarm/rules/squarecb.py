@@ -3,13 +3,13 @@
 import math
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.numerics.vectors import largest, share_largest
 from polyarm.core.problem import Problem
-from polyarm.core.vectors import largest, share_largest
-from polyarm.models.linear import Linear
+from polyarm.models.linear.linear import Linear
 from polyarm.models.model import Model
-from polyarm.models.reward_scale import RewardScale
-from polyarm.rules.learner import Chooser, Learner
-from polyarm.rules.rule import Rule
+from polyarm.models.statistics.reward_scale import RewardScale
+from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.rule import Rule
 
 
 class SquareCB(Rule):

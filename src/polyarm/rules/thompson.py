@@ -3,14 +3,14 @@
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import pick_largest
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
-from polyarm.core.vectors import pick_largest
 from polyarm.models.model import Model
-from polyarm.models.normal import Normal
-from polyarm.rules.learner import Learner
+from polyarm.models.tabular.normal import Normal
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.rule import Rule
 from polyarm.rules.probability_matching import MatchingLearner
-from polyarm.rules.rule import Rule
 
 
 class Thompson(Rule):

@@ -4,13 +4,13 @@ import math
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.numerics.vectors import softmax
 from polyarm.core.problem import Problem
-from polyarm.core.vectors import softmax
 from polyarm.models.model import Model
-from polyarm.models.normal import Normal
-from polyarm.rules.learner import Learner
+from polyarm.models.tabular.normal import Normal
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.rule import Rule
 from polyarm.rules.probability_matching import MatchingLearner
-from polyarm.rules.rule import Rule
 
 
 class TopTwoThompson(Rule):

@@ -1,12 +1,12 @@
 """Upper confidence bounds."""
 
-from polyarm.core.maths import RootLog
-from polyarm.core.options import fused
+from polyarm.core.jit.options import fused
+from polyarm.core.numerics.maths import RootLog
 from polyarm.core.problem import Problem
-from polyarm.models.average import Average
 from polyarm.models.model import Model
-from polyarm.rules.learner import Learner, Scorer
-from polyarm.rules.rule import Rule
+from polyarm.models.tabular.average import Average
+from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.rule import Rule
 
 
 class UCB(Rule):

@@ -1,11 +1,11 @@
 """The A/B test."""
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import fill
 from polyarm.core.problem import Problem
-from polyarm.core.random import Random
-from polyarm.core.vectors import fill
-from polyarm.rules.learner import Chooser, Learner
-from polyarm.rules.rule import Rule
+from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.rule import Rule
 
 
 class Uniform(Rule):

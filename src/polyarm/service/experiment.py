@@ -25,7 +25,7 @@ from polyarm.service.requests import (
 if TYPE_CHECKING:
     import polars as pl
 
-    from polyarm.agent.bandit import Bandit
+    from polyarm.bandit.bandit import Bandit
 
 Key = str | int
 
@@ -104,7 +104,7 @@ class Experiment:
 
     def bandit(self) -> "Bandit":
         """A copy of the learner as it stands, with random draws of its own."""
-        from polyarm.agent.bandit import Bandit
+        from polyarm.bandit.bandit import Bandit
 
         bandit = Bandit.from_bytes(self._backend.bandit(self.name))
         bandit.reseed(None)

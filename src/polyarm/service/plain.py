@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from polyarm.core.errors import InputError, shown
+from polyarm.features.contexts import TIME, as_row, as_value
 from polyarm.service import clock
-from polyarm.tables.contexts import TIME, as_row, as_value
 
 _JSON = {str, float, int, bool, type(None)}
 

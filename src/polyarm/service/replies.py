@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from polyarm.evaluation.stopping import Verdict
+from polyarm.inference.stopping import Verdict
 
 if TYPE_CHECKING:
     import polars as pl

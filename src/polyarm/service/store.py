@@ -17,7 +17,7 @@ from polyarm.service.requests import Settings
 from polyarm.service.storage.heads import existing
 
 if TYPE_CHECKING:
-    from polyarm.agent.bandit import Bandit
+    from polyarm.bandit.bandit import Bandit
 
 
 class Store:

@@ -9,14 +9,14 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
-from polyarm.core.layout import layout_of
-from polyarm.core.memory import Memory, size_of, within_memory
+from polyarm.core.jit.layout import layout_of
+from polyarm.core.jit.memory import Memory, size_of, within_memory
 from polyarm.core.problem import MOST_CONTEXTS, Problem
-from polyarm.rules.rule import Policy
-from polyarm.simulation.books import MOST_LANES
+from polyarm.rules.base.rule import Policy
 from polyarm.simulation.loop import BAD_ARM, Loop
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.run import Run, WeightedRun
+from polyarm.simulation.run_totals import MOST_LANES
 
 # How long compiled code runs before it reports progress and looks for Ctrl-C.
 _CHUNK_SECONDS = 0.05

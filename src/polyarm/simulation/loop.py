@@ -3,11 +3,11 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.options import outlined
+from polyarm.core.jit.options import outlined
 from polyarm.core.state import Copies, State
-from polyarm.simulation.books import COARSE_MARK, FINE_MARK, Books
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.run import Run
+from polyarm.simulation.run_totals import COARSE_MARK, FINE_MARK, RunTotals
 
 FINE, BAD_ARM, BAD_REWARD = range(3)
 
@@ -21,7 +21,7 @@ class Loop(State):
 
     def __init__(self, run: Run, lanes: int, plan: Plan, reward_range: tuple[float, float]) -> None:
         self.runs = Copies(run, lanes + 1)  # The last stays as it is, for each new run to start from.
-        self.books = Books()
+        self.books = RunTotals()
         self.lowest, self.highest = map(float, reward_range)
         self.arms = np.arange(run.world.means.size)
         self.moves = run.world.moves

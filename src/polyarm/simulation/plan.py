@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.core.memory import within_memory
+from polyarm.core.jit.memory import within_memory
 from polyarm.environments.environment import Environment, World
 
 MOST_BINS = 10_000

@@ -7,9 +7,9 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.simulation.books import OPTIMAL, REGRET, REWARD
 from polyarm.simulation.job import Outcome
 from polyarm.simulation.plan import Plan
+from polyarm.simulation.run_totals import OPTIMAL, REGRET, REWARD
 
 if TYPE_CHECKING:
     import polars as pl

@@ -3,19 +3,19 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.options import outlined
+from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.buffered_random import BufferedRandom
+from polyarm.core.numerics.vectors import copy, largest
 from polyarm.core.state import State
-from polyarm.core.stock import Stocked
-from polyarm.core.vectors import copy, largest
 from polyarm.environments.environment import World
 from polyarm.environments.episode import Episode
-from polyarm.rules.learner import Learner
+from polyarm.rules.base.learner import Learner
 
 
 class Run(Episode):
     def __init__(self, learner: Learner, world: World, delay: int) -> None:
         super().__init__(world)
-        self.learner, self.choices = learner, Stocked()
+        self.learner, self.choices = learner, BufferedRandom()
         self.arm, self.propensity, self.best = 0, 0.0, 0.0
         self.post = Delayed(delay, world.x.size) if delay else Prompt()
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from polyarm.core.errors import InputError
-from polyarm.core.random import seed_word
+from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
 from polyarm.environments.environment import Environment
 from polyarm.environments.registry import as_environment
 from polyarm.policies.registry import as_policy
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.progress import progress_bar
 from polyarm.simulation.result import Result

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from polyarm.core.executors import ordered_results
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 from polyarm.simulation.job import Job, Outcome, run_block
 from polyarm.simulation.plan import Plan
 

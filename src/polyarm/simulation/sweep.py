@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from polyarm.core.errors import InputError, shown
 from polyarm.environments.environment import Environment
 from polyarm.policies.registry import as_policy
-from polyarm.rules.rule import Policy
+from polyarm.rules.base.rule import Policy
 from polyarm.simulation.result import Result
 from polyarm.simulation.simulate import simulate
 

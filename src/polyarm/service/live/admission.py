@@ -5,9 +5,9 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
-from polyarm.core.memory import size_of, within_memory
+from polyarm.core.jit.memory import size_of, within_memory
 from polyarm.core.problem import Problem
 from polyarm.core.text import specs_within
 from polyarm.policies.registry import parse_policy

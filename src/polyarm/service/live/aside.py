@@ -3,7 +3,7 @@
 Its lock is taken before the writer's, never after.
 """
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.service import clock
 from polyarm.service.live.deciding import rehearse
 from polyarm.service.live.jobs import Job, Turn

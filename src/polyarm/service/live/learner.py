@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.core.text import specs_within
-from polyarm.models.regressor import Regressor
+from polyarm.models.regressor.regressor import Regressor
 from polyarm.service.live import contexts
 from polyarm.service.live.pace import Pace
 from polyarm.service.live.roster import Roster

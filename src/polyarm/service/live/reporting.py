@@ -8,7 +8,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import listed, shown
-from polyarm.evaluation.stopping import Comparison
+from polyarm.inference.stopping import Comparison
 from polyarm.service import clock
 from polyarm.service.live.ledger import Ledger
 from polyarm.service.live.state import State

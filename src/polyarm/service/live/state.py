@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel
 
-from polyarm.agent.bandit import Bandit
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
-from polyarm.evaluation.stopping import Evidence
+from polyarm.inference.stopping import Evidence
 from polyarm.service.live import contexts
 from polyarm.service.live.learner import Learner
 from polyarm.service.live.roster import Roster

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from polyarm.core.arrays import Ints
-from polyarm.evaluation.stopping import Evidence, Observations
-from polyarm.evaluation.stopping_bets import Bets
+from polyarm.inference.bets import Bets
+from polyarm.inference.stopping import Evidence, Observations
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import pages
 from polyarm.service.storage.heads import Head

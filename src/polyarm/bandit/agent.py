@@ -1,0 +1,159 @@
+"""The compiled side of a `Bandit`. It trusts its arguments."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyarm.bandit.arm_statistics import ArmStatistics
+from polyarm.bandit.slate import Slate
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.jit.options import outlined
+from polyarm.core.jit.prefetch import prefetch
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import mix_even, pick
+from polyarm.core.problem import Problem
+from polyarm.core.spec import LARGEST
+from polyarm.core.state import State
+from polyarm.models.model import FORESEEN
+from polyarm.models.probability_of_best import ProbabilityOfBest
+from polyarm.rules.base.learner import NO_KEYS, Learner
+
+Mask = NDArray[np.bool_]
+
+
+class Agent(State):
+    """A single call finds its context in `_x`, and its `size` eligible arms in `_some`, unless it has all.
+
+    Taking a lock costs more than a choice. A short compiled call holds the GIL, so it needs none as long as no
+    longer job is under way. `_open` says that none is; while it is off, a call without the lock is turned away.
+    """
+
+    def __init__(self, learner: Learner, problem: Problem) -> None:
+        self.learner = learner
+        self.rng = Random()
+        self.record = ArmStatistics(problem.arms)
+        self.in_order = False
+        self._open = False
+        self._x = np.zeros(problem.features)
+        self._all = np.arange(problem.arms)
+        self._some = np.zeros(problem.arms, np.int64)
+        self._out = np.zeros(problem.arms)
+        self._slate = Slate(problem.arms)
+        self._contest = ProbabilityOfBest(problem.arms)
+
+    @outlined
+    def _play(self, x: Floats, arms: Ints) -> int:
+        arm = self.learner.choose(x, arms, self.rng)
+        if not 0 <= arm < self._all.size:
+            raise IndexError("The policy chose an arm that does not exist.")
+        self._count(x, arm)
+        return arm
+
+    def _count(self, x: Floats, arm: int) -> None:
+        if not self.in_order:
+            self.learner.review(x)
+        self.learner.chosen(x, arm)
+
+    def take(self, x: Floats) -> bool:
+        """Copy in a context of the right size. False if it holds NaN or an immoderate number."""
+        refused = 0
+        for j in range(self._x.size):
+            self._x[j] = x[j]
+            refused += not abs(x[j]) <= LARGEST
+        return refused == 0
+
+    def choose(self, size: int) -> int:
+        """A size of 0 is a call on all arms without the lock, which gives -1 if it is turned away."""
+        if size == 0 and not self._open:
+            return -1
+        return self._play(self._x, self._some[:size] if 0 < size < self._all.size else self._all)
+
+    def choose_many(self, contexts: Floats, out: Ints) -> None:
+        for row in range(out.size):
+            self._look_ahead(contexts, row)
+            out[row] = self._play(contexts[row], self._all)
+
+    def _look_ahead(self, contexts: Floats, row: int) -> None:
+        """The last few rows are not worth it. So nothing foreseen outlasts the batch."""
+        left = contexts.shape[0] - row
+        prefetch(contexts[row + min(FORESEEN, left - 1)])
+        if row % FORESEEN == 0 or left == 1:
+            self.learner.foresee(contexts[row : row + (min(left, FORESEEN) if left >= 8 else 0)])
+
+    def rank(self, size: int, out: Ints) -> None:
+        """Each place is a choice among the arms that are left: by the learner's keys, if it has them."""
+        left, eligible = self._some, self._all if size == self._all.size else self._some[:size]
+        explore = self.learner.slate_keys(self._x, eligible, self._out[:size], self.rng)
+        if explore != NO_KEYS:
+            self._slate.fill(eligible, self._out, explore, out, self.rng)
+            for arm in out:
+                self._count(self._x, arm)
+            return
+        for i in range(size):
+            left[i] = eligible[i]
+        for place in range(out.size):
+            out[place] = self._play(self._x, left[: size - place])
+            for i in range(size - place - 1):
+                left[i] = left[i + 1] if left[i] >= out[place] else left[i]
+
+    def draw(self, size: int, explore: float) -> tuple[int, float, float]:
+        arms, chances = self._all if size == self._all.size else self._some[:size], self._out
+        self.learner.probabilities(self._x, arms, chances[:size])
+        mix_even(chances, size, explore)
+        position, least = pick(chances, size, self.rng), 1.0
+        self._count(self._x, arms[position])
+        for i in range(size):
+            least = min(least, chances[i])
+        return arms[position], min(chances[position], 1.0), least
+
+    @outlined
+    def _learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.learner.update(x, arm, reward, propensity)
+        self.record.update(arm, reward, propensity)
+        if self.record.weight_squares[arm] > 0.0:
+            shift, efficiency = self.record.correction(arm)
+            self.learner.correct(arm, shift, efficiency)
+        if self.in_order:
+            self.learner.review(x)
+
+    def update(self, arm: int, reward: float, propensity: float) -> bool:
+        """A propensity of -1 is a call without the lock, which gives False if it is turned away."""
+        if propensity < 0.0 and not self._open:
+            return False
+        self._learn(self._x, arm, reward, max(propensity, 0.0))
+        return True
+
+    def update_many(self, contexts: Floats, arms: Ints, rewards: Floats, propensities: Floats) -> None:
+        for row in range(arms.size):
+            prefetch(contexts[min(row + 8, arms.size - 1)])
+            self._learn(contexts[row], arms[row], rewards[row], propensities[row])
+
+    def probabilities(self, contexts: Floats, eligible: Mask, out: Floats) -> None:
+        """`eligible` has a row for each context, or no rows if every arm is."""
+        for row in range(out.shape[0]):
+            if eligible.shape[0] == 0:
+                self._look_ahead(contexts, row)
+            size = self._gather(eligible[row]) if eligible.shape[0] else self._all.size
+            arms = self._all if size == self._all.size else self._some[:size]
+            self.learner.probabilities(contexts[row], arms, self._out[:size])
+            for i in range(size):
+                out[row, arms[i]] = self._out[i]
+
+    def _gather(self, eligible: Mask) -> int:
+        size = 0
+        for arm in range(eligible.size):
+            if eligible[arm]:
+                self._some[size] = arm
+                size += 1
+        return size
+
+    def values(self, contexts: Floats, out: Floats) -> None:
+        for row in range(out.shape[0]):
+            self._look_ahead(contexts, row)
+            self.learner.values(contexts[row], self._all, out[row])
+
+    def posteriors(self, x: Floats, out: Floats) -> None:
+        """Each arm's mean, spread, count and probability of being best, as the rows of `out`."""
+        beliefs = self.learner.beliefs(x, self._all)
+        for arm in range(self._all.size):
+            out[0, arm], out[1, arm], out[2, arm] = beliefs.mean(arm), beliefs.spread(arm), beliefs.count(arm)
+        self._contest.probabilities(beliefs, self._all, out[3])

@@ -1,0 +1,1 @@
+"""Random numbers, vectors and matrices, for compiled code."""

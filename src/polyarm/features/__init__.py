@@ -1,0 +1,1 @@
+"""Contexts as users have them, turned into the vectors that models read."""

@@ -1,0 +1,1 @@
+"""Comparing arms: intervals, and when to stop. Files, logs and live reports share it."""

@@ -1,0 +1,1 @@
+"""A Gaussian process for each arm, in bounded room."""

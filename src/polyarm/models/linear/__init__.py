@@ -1,0 +1,1 @@
+"""Models that are linear in the context, and the regression behind them."""

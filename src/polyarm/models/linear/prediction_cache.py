@@ -1,0 +1,87 @@
+"""The means and variances of contexts that are known in advance, worked out for many at once."""
+
+import numpy as np
+
+from polyarm.core.arrays import Floats
+from polyarm.core.jit.options import elementwise, fused, outlined
+from polyarm.core.numerics.matrices import add_product
+from polyarm.core.numerics.vectors import copy, fill
+from polyarm.core.state import State
+from polyarm.models.linear.regression import Regression
+from polyarm.models.model import FORESEEN
+
+_STRIP = 16
+
+
+class PredictionCache(State):
+    """Holds the contexts that will be asked about next, in order. It answers only for one that it recognises."""
+
+    def __init__(self, arms: int, features: int) -> None:
+        self._contexts, self._columns = np.zeros((FORESEEN, features)), np.zeros((1 + features, FORESEEN))
+        self._means, self._variances = np.zeros((2, arms, FORESEEN))
+        # The edition of the contexts for which each arm's means and variances were made.
+        self._means_for, self._variances_for = np.zeros((2, arms), np.int64)
+        self._strip = np.zeros((_STRIP, FORESEEN))
+        self._count = self._next = self._edition = 0
+        self._at = -1
+
+    def clear(self) -> None:
+        self._count, self._next, self._at, self._edition = 0, 0, -1, self._edition + 1
+
+    def add(self, x: Floats, z: Floats) -> None:
+        """A context, and the regression's row for it."""
+        row = self._count
+        copy(x, self._contexts[row])
+        for j in range(z.size):
+            self._columns[j, row] = z[j]
+        self._count = row + 1
+
+    def find(self, x: Floats) -> None:
+        """Turn to this context: the next one, or the same one again."""
+        if self._next < self._count and self._holds(self._next, x):
+            self._at, self._next = self._next, self._next + 1
+        elif self._at >= 0 and not self._holds(self._at, x):
+            self._at = -1
+
+    def _holds(self, row: int, x: Floats) -> bool:
+        differences = 0
+        for j in range(x.size):
+            differences += self._contexts[row, j] != x[j]
+        return differences == 0
+
+    def found(self) -> bool:
+        return self._at >= 0
+
+    def mean(self, fit: Regression, arm: int) -> float:
+        if self._means_for[arm] != self._edition:
+            self._weigh(fit.weights[arm : arm + 1], self._means[arm : arm + 1])
+            self._means_for[arm] = self._edition
+        return float(self._means[arm, self._at])
+
+    def variance(self, fit: Regression, arm: int) -> float:
+        if self._variances_for[arm] != self._edition:
+            self._multiply(fit.roots[arm], self._variances[arm])
+            self._variances_for[arm] = self._edition
+        return float(self._variances[arm, self._at])
+
+    @outlined
+    def _weigh(self, weights: Floats, out: Floats) -> None:
+        add_product(out, 0.0, 1.0, weights, self._columns)
+
+    @outlined
+    def _multiply(self, root: Floats, out: Floats) -> None:
+        """|M z|², for the lower triangular root M."""
+        strip = self._strip
+        fill(out, FORESEEN, 0.0)
+        for top in range(0, root.shape[0], _STRIP):
+            bottom = min(top + _STRIP, root.shape[0])
+            add_product(strip[: bottom - top], 0.0, 1.0, root[top:bottom, :bottom], self._columns[:bottom])
+            for i in range(0, bottom - top, 4):  # A root is padded with zeros to a multiple of four rows.
+                _add_squares(out, strip[i], strip[i + 1], strip[i + 2], strip[i + 3])
+
+
+@elementwise
+@fused
+def _add_squares(sums: Floats, a: Floats, b: Floats, c: Floats, d: Floats) -> None:
+    for i in range(sums.size):
+        sums[i] += (a[i] * a[i] + b[i] * b[i]) + (c[i] * c[i] + d[i] * d[i])

@@ -1,0 +1,1 @@
+"""A scikit-learn regressor as a model."""

@@ -1,0 +1,1 @@
+"""What models keep about past rewards and contexts: moments, scales and windows."""

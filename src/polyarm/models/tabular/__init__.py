@@ -1,0 +1,1 @@
+"""Models that keep a few numbers for each arm, and read no context."""

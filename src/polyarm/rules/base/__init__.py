@@ -1,0 +1,1 @@
+"""What rules are built on. The rules themselves are one folder up."""

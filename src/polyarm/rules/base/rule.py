@@ -1,0 +1,65 @@
+"""What every policy is: a frozen description that starts a compiled `Learner`."""
+
+from typing import ClassVar
+
+from polyarm.core.errors import InputError
+from polyarm.core.problem import Problem
+from polyarm.core.spec import Spec
+from polyarm.models.model import Model
+from polyarm.models.tabular.average import Average
+from polyarm.rules.base.learner import Learner
+
+
+class Policy(Spec, abstract=True):
+    # False for a baseline, whose choices ignore the rewards.
+    learns: ClassVar[bool] = True
+
+    def start(self, problem: Problem) -> Learner:
+        raise NotImplementedError
+
+    def resolve(self, problem: Problem) -> "Policy":
+        """The concrete policy that this one stands for, which is what a saved bandit records."""
+        return self
+
+    def former_name(self, name: str) -> str:
+        """Where a part of its state was kept before a first context changed what the policy stands for."""
+        return name
+
+    @property
+    def estimator(self) -> Model:
+        """The model behind the policy's estimates."""
+        return Average()
+
+    @property
+    def contextual(self) -> bool:
+        """Can it use a context?"""
+        return self.estimator.contextual
+
+    @property
+    def keyed(self) -> bool:
+        """Does it only tell contexts apart, and not read them?"""
+        return False
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        return self.estimator.reward_range
+
+
+class Rule(Policy, abstract=True):
+    """A policy over the model in its `model` field. One with no such field reports sample averages."""
+
+    needs_posterior: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if hasattr(self, "model"):
+            self.check_kind("model", Model, "a model, such as Average() or Linear()")
+        if self.needs_posterior and not self.estimator.posterior:
+            raise InputError(
+                f"{type(self).__name__} needs a posterior, and {self.estimator!r} has none. "
+                "Use model=Beta() for rewards from 0 to 1, Normal() for others, or Linear() with a context."
+            )
+        super().__post_init__()
+
+    @property
+    def estimator(self) -> Model:
+        return getattr(self, "model", None) or Average()
