@@ -46,11 +46,11 @@ from .policies.registry import parse_policy as parse_policy
 from .policies.restarting import Restarting as Restarting
 from .rules.adaptive_ucb import AdaptiveUCB as AdaptiveUCB
 from .rules.always import Always as Always
-from .rules.base.learner import Chooser as Chooser
+from .rules.base.chooser import Chooser as Chooser
 from .rules.base.learner import Learner as Learner
-from .rules.base.learner import Scorer as Scorer
 from .rules.base.rule import Policy as Policy
 from .rules.base.rule import Rule as Rule
+from .rules.base.scorer import Scorer as Scorer
 from .rules.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .rules.exp3 import Exp3 as Exp3
 from .rules.gradient import Gradient as Gradient

@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 
 import polyarm as pa
+from polyarm.core.jit.blas import add_product
 from polyarm.core.jit.memory import Memory
-from polyarm.core.numerics.matrices import add_product
 
 
 class Multiplier(pa.State):

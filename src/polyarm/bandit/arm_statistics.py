@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from polyarm.core.jit.options import outlined
-from polyarm.core.state import State
+from polyarm.models.statistics.moments import ArmMoments
 
 
-class ArmStatistics(State):
+class ArmStatistics(ArmMoments):
     """A log that showed an arm mostly where it does well makes its plain mean too high.
 
     Weighting by 1 / propensity removes that bias, but adds noise, and is all noise where there is no bias, as
@@ -16,10 +16,10 @@ class ArmStatistics(State):
     than chance: in part from 3 standard errors, and in full from 4.
     """
 
+    axes = {"mean_weights": "arms", "weight_squares": "arms", "products": "arms", "product_squares": "arms"}
+
     def __init__(self, arms: int) -> None:
-        self.counts = np.zeros(arms)
-        self.means = np.zeros(arms)
-        self.squares = np.zeros(arms)
+        super().__init__(arms)
         self.mean_weights = np.zeros(arms)
         self.weight_squares = np.zeros(arms)
         # Sums of (weight - its mean) · (reward - its mean), and of their squares.
@@ -27,14 +27,9 @@ class ArmStatistics(State):
         self.product_squares = np.zeros(arms)
 
     def update(self, arm: int, reward: float, propensity: float) -> None:
-        n = self.counts[arm] + 1.0
-        step = reward - self.means[arm]
-        self.counts[arm] = n
-        self.means[arm] += step / n
-        deviation = reward - self.means[arm]
-        self.squares[arm] += step * deviation
+        self.add(arm, reward)
         if propensity > 0.0:  # A row without one counts with the arm's mean weight, which changes no sum.
-            weight = 1.0 / max(propensity, 1e-12)
+            n, weight, deviation = self.counts[arm], 1.0 / max(propensity, 1e-12), reward - self.means[arm]
             excess = weight - self.mean_weights[arm] if self.mean_weights[arm] > 0.0 else 0.0
             self.mean_weights[arm] = weight - excess + excess / n
             self.weight_squares[arm] += excess * (weight - self.mean_weights[arm])

@@ -13,20 +13,56 @@ from polyarm.core.spec import count
 
 
 class Arms:
+    """The state knows an arm by its position in `names`. `index` has the positions, in the order that users see.
+
+    The two orders part when an arm is removed, because the last one then takes its position.
+    """
+
     def __init__(self, names: Iterable[Any] | int) -> None:
         if isinstance(names, int | np.integer):
             names = range(count("The number of arms", names, most=MOST_ARMS))
         given = _sequence(names, "arms", ordered=True)
-        self.names: tuple[Any, ...] = tuple(given if set(map(type, given)) <= {str, int} else map(_name, given))
+        self.names: list[Any] = given if set(map(type, given)) <= {str, int} else list(map(_name, given))
         self.index: dict[Hashable, int] = dict(zip(self.names, range(len(given)), strict=True))
-        if not 0 < len(self.names) <= MOST_ARMS:
-            raise InputError(f"There are {len(self.names):,} arms, but a bandit needs from 1 to {MOST_ARMS:,}.")
+        self.shuffled = False
+        _check_count(len(self.names))
         if len(self.index) < len(self.names):
-            twice = next(name for i, name in enumerate(self.names) if self.index[name] != i)
-            raise InputError(f"The arm {shown(twice)} is repeated in {listed(self.names)}.")
+            raise self._repeated(next(name for i, name in enumerate(self.names) if self.index[name] != i))
+
+    def _repeated(self, name: Hashable) -> InputError:
+        return InputError(f"The arm {shown(name)} is repeated in {listed(self.index)}.")
+
+    def order(self) -> Ints:
+        """The positions, in the order that users see."""
+        return np.fromiter(self.index.values(), np.int64, len(self.names))
+
+    def shown_as(self, order: Iterable[int]) -> "Arms":
+        """The same arms at the same positions, which users see in this order."""
+        arms = Arms(self.names)
+        arms.index = {self.names[position]: position for position in order}
+        arms.shuffled = list(arms.index) != arms.names
+        return arms
+
+    def new_name(self, arm: Any) -> Hashable:
+        """The name under which this arm can be added."""
+        name = arm if type(arm) is str or type(arm) is int else _name(arm)
+        if name in self.index:
+            raise self._repeated(name)
+        if len(self.names) == MOST_ARMS:
+            _check_count(MOST_ARMS + 1)
+        return name
+
+    def add(self, name: Hashable) -> None:
+        self.index[name] = len(self.names)
+        self.names.append(name)
+
+    def remove(self, name: Hashable) -> None:
+        position, last = self.index.pop(name), self.names.pop()
+        if position < len(self.names):
+            self.names[position], self.index[last], self.shuffled = last, position, True
 
     def unknown(self, arm: object, where: str = "") -> InputError:
-        return InputError(f"{where}{shown(arm)} is not an arm. The arms are {listed(self.names)}.")
+        return InputError(f"{where}{shown(arm)} is not an arm. The arms are {listed(self.index)}.")
 
     def position(self, arm: Any) -> int:
         try:
@@ -53,7 +89,7 @@ class Arms:
             raise self.unknown(arms[row], f"Row {row}: ") from None
 
     def named(self, positions: Ints) -> list[Any]:
-        if positions.size < len(self.names):
+        if positions.size <= len(self.names):
             return [self.names[position] for position in positions.tolist()]
         return np.array(self.names, object)[positions].tolist()  # type: ignore[no-any-return]
 
@@ -63,9 +99,14 @@ class Arms:
         positions = sorted(set(map(self.position, arms)))
         if not 0 < len(positions) == len(arms):
             raise InputError(
-                f"The eligible arms are {shown(arms)}, but must be one or more of {listed(self.names)}, each once."
+                f"The eligible arms are {shown(arms)}, but must be one or more of {listed(self.index)}, each once."
             )
         return positions
+
+
+def _check_count(arms: int) -> None:
+    if not 0 < arms <= MOST_ARMS:
+        raise InputError(f"There are {arms:,} arms, but a bandit needs from 1 to {MOST_ARMS:,}.")
 
 
 def _sequence(values: Any, what: str, ordered: bool) -> list[Any]:

@@ -1,24 +1,34 @@
 """`Bandit`: choose, then learn from what came of it."""
 
 import dataclasses
+import itertools
 import math
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyarm.bandit import file
-from polyarm.bandit.engine import Engine
-from polyarm.bandit.mind import Mind
+from polyarm.bandit.arms import Arms
+from polyarm.bandit.carry import Change, carry
 from polyarm.bandit.rewards import PROPENSITIES, column, number
+from polyarm.bandit.schema import Schema, described, is_count
+from polyarm.bandit.state import CLOSED, EVERY_ARM, LOCKED, LONG_CALLS, SHORT_CALLS, BanditState
 from polyarm.core.arrays import Floats
-from polyarm.core.errors import InputError, listed
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.core.jit.memory import MOST_BYTES, Calls, Memory, within_memory
+from polyarm.core.jit.resizing import NONE_REMOVED
+from polyarm.core.jit.views import parts
+from polyarm.core.numerics.numbering import Numbering
 from polyarm.core.numerics.random import seed_word
+from polyarm.core.problem import Problem
 from polyarm.core.spec import count
+from polyarm.features.encoder import Encoder
 from polyarm.policies.auto import Auto
 from polyarm.policies.exploit import Exploit
 from polyarm.policies.registry import as_policy
@@ -51,27 +61,42 @@ class Bandit:
         policy: Policy | str | None = None,
         seed: int | None = None,
     ) -> None:
-        self._begin(Mind.start(arms, Auto() if policy is None else as_policy(policy)))
+        names, encoder = Arms(arms), Encoder() if isinstance(arms, Mapping) else None
+        features = described(encoder, arms) if encoder and isinstance(arms, Mapping) else None
+        self._begin(Schema.first(Auto() if policy is None else as_policy(policy), names, encoder, features))
         self.reseed(seed)
 
-    def _begin(self, mind: Mind) -> "Bandit":
-        self._mind, self._lock, self._unseeded = mind, threading.Lock(), False
-        self._lowest, self._highest = mind.policy.reward_range
+    def _begin(self, schema: Schema, started: tuple[Memory[BanditState], Problem] | None = None) -> "Bandit":
+        self._lock, self._unseeded = threading.Lock(), False
+        # Goes up before and after each change of arms, so that a call without the lock can tell that one has met it.
+        self._edition = 0
+        self._lowest, self._highest = schema.policy.reward_range
+        memory, problem = started or _start(schema, spare=0)
+        self._install(schema, memory, Calls(memory, SHORT_CALLS, LONG_CALLS), problem)
         _LIVING.add(self)
         return self
 
+    def _install(self, schema: Schema, memory: Memory[BanditState], calls: Calls, problem: Problem) -> None:
+        self._edition += 1
+        self._schema, self._arms, self._memory, self._calls = schema, schema.arms, memory, calls
+        self._state, self._capacity, self._singled_out = memory.state, problem.arms, problem.singled_out
+        self._x, self._some = self._state._x, self._state._some
+        found = (part for part, _ in parts(self._state) if isinstance(part, Numbering))
+        self._contexts = next(found) if schema.policy.keyed else None
+        self._edition += 1
+
     @property
     def arms(self) -> list[Any]:
-        return list(self._mind.arms.names)
+        return list(self._arms.index)
 
     @property
     def policy(self) -> Policy:
-        return self._mind.policy
+        return self._schema.policy
 
     @property
     def features(self) -> list[Any] | None:
         """The names (or positions) of the context's features that it has met, or None if it uses no context."""
-        return list(self._mind.encoder.features) if self._mind.uses_context else None
+        return list(self._schema.encoder.features) if self._schema.uses_context else None
 
     @property
     def reward_range(self) -> tuple[float, float]:
@@ -84,23 +109,24 @@ class Bandit:
         `Auto()` can then see a change within a batch. Otherwise it takes all the rewards between two choices
         as one sample, so that a batch with its successes first is not mistaken for a change.
         """
-        return bool(self._mind.engine.agent.in_order)
+        return bool(self._state.in_order)
 
     @in_order.setter
     def in_order(self, value: bool) -> None:
         with self._lock:
-            self._mind.engine.agent.in_order = bool(value)
+            self._state.in_order = bool(value)
 
     def choose(self, context: Any = None, arms: Iterable[Any] | None = None) -> Any:
         """An arm for this context. `arms` limits the choice to the eligible ones."""
-        mind = self._mind
         if context is None and arms is None:
-            engine = mind.engine
-            if (arm := engine.choose(0)) >= 0:
-                return engine.arms.names[arm]
+            edition = self._edition
+            arm = self._calls.choose(edition, EVERY_ARM)
+            # Python changes threads only at calls and loops, so no arm can go between this test and the look-up.
+            if arm >= 0 and edition == self._edition:
+                return self._arms.names[arm]
         with self._lock:
             size = self._set_scene(context, arms)
-            return mind.engine.arms.names[mind.engine.choose(size)]
+            return self._arms.names[self._calls.choose(LOCKED, size)]
 
     def decide(self, context: Any = None, arms: Iterable[Any] | None = None) -> tuple[Any, float]:
         """An arm, and the exact probability with which it was drawn: what a log needs."""
@@ -114,8 +140,8 @@ class Bandit:
             explore = number(explore, "share to explore", (0.0, 1.0))
         with self._lock:
             size = self._set_scene(context, arms)
-            arm, propensity, least = self._mind.engine.draw(size, explore)
-            return self._mind.arms.names[arm], float(propensity), float(least)
+            arm, propensity, least = self._calls.draw(size, explore)
+            return self._arms.names[arm], float(propensity), float(least)
 
     def rank(self, context: Any = None, n: int | None = None, arms: Iterable[Any] | None = None) -> list[Any]:
         """A slate of `n` distinct arms, or of all the eligible ones. Each is chosen among those left."""
@@ -123,107 +149,121 @@ class Bandit:
         with self._lock:
             size = self._set_scene(context, arms, least=n or 1)
             slate = np.zeros(n or size, np.int64)
-            self._mind.engine.rank(size, slate)
-            return [self._mind.arms.names[arm] for arm in slate.tolist()]
+            self._calls.rank(size, slate)
+            return self._arms.named(slate)
 
     def _set_scene(self, context: Any, arms: Iterable[Any] | None, least: int = 1) -> int:
-        """Hand the engine a context and the eligible arms. Returns how many there are."""
-        mind = self._mind
-        eligible = None if arms is None else mind.arms.eligible(arms)
-        size = len(eligible or mind.engine.arms.names)
+        """Hand the state a context and the eligible arms. Returns how many there are."""
+        eligible = None if arms is None else self._arms.eligible(arms)
+        size = len(eligible or self._arms.names)
         if size < least:
             raise InputError(f"A slate of {least:,} needs as many arms, but only {size:,} are eligible.")
-        if context is not None or mind.uses_context:
-            mind.load(context, False)
+        if context is not None or self._schema.uses_context:
+            self._load(context, learn=False)
         elif arms is None:
-            mind.engine.open()
+            self._open()
         if eligible:
-            mind.engine.some[:size] = eligible
+            self._some[:size] = eligible
         return size
 
     def update(self, arm: Any, reward: float, context: Any = None, propensity: float | None = None) -> None:
         """Learn that `arm` earned `reward` in `context`. Rewards may come late, in any order, or never."""
-        mind = self._mind
         if (type(reward) is not float and type(reward) is not int) or not self._lowest <= reward <= self._highest:
             reward = number(reward, "reward", self.reward_range)
         if context is None and propensity is None:
-            engine = mind.engine
             try:
-                if engine.update(engine.arms.index[arm], reward, -1.0):
-                    return
+                edition, position = self._edition, self._arms.index[arm]
             except (KeyError, TypeError):
                 pass  # The same look-up, below, explains it.
+            else:
+                if self._calls.update(edition, position, reward, 0.0):
+                    return
         propensity = 0.0 if propensity is None else number(propensity, "propensity", PROPENSITIES)
         with self._lock:
-            position = mind.engine.arms.position(arm)
-            if context is not None or mind.uses_context:
-                mind.load(context, True)
+            position = self._arms.position(arm)
+            if context is not None or self._schema.uses_context:
+                self._load(context, learn=True)
             else:
-                mind.engine.open()
-            mind.engine.update(position, reward, propensity)
+                self._open()
+            self._calls.update(LOCKED, position, reward, propensity)
 
     def update_many(self, arms: Any, rewards: Any, contexts: Any = None, propensities: Any = None) -> None:
-        """The same as `update` for each row in turn. If any row is refused, none is applied."""
-        mind = self._mind
+        """The same as `update` for each row in turn. If any row is refused, none is applied.
+
+        If it is interrupted, as by Ctrl-C, the error says how many rows were applied.
+        """
         with self._lock:
-            positions = mind.arms.positions(arms)
+            positions = self._arms.positions(arms)
             rows = positions.size
             rewards = column(rewards, "reward", self.reward_range, rows)
             chances = np.zeros(rows) if propensities is None else column(propensities, "propensity", PROPENSITIES, rows)
-            x = mind.blank(rows) if contexts is None else mind.take(contexts, rows)
-            for piece in _pieces(rows):
-                mind.engine.run("update_many", x[piece], positions[piece], rewards[piece], chances[piece])
+            x = self._schema.blank_rows(rows) if contexts is None else self._learn_features(contexts, rows)
+            before = self._state._rows_learned
+            try:
+                self._in_pieces(self._calls.update_many, x, positions, rewards, chances)
+            except BaseException as error:
+                applied = f"The first {self._state._rows_learned - before:,} of the {rows:,} rows were applied."
+                error.args = error.args or (applied,)
+                if error.args != (applied,):
+                    error.add_note(applied)
+                raise
 
     def choose_many(self, n_or_contexts: Any) -> list[Any]:
         """The same as `choose`, that many times or once for each context."""
         with self._lock:
-            x = self._mind.take(n_or_contexts)
+            if self._schema.uses_context or is_count(n_or_contexts):
+                x = self._adopt(self._schema, self._schema.rows(n_or_contexts))
+            else:
+                x = self._learn_features(n_or_contexts)
             chosen = np.zeros(len(x), np.int64)
-            for piece in _pieces(len(x)):
-                self._mind.engine.run("choose_many", x[piece], chosen[piece])
-            return self._mind.arms.named(chosen)
+            self._in_pieces(self._calls.choose_many, x, chosen)
+            return self._arms.named(chosen)
 
     def probabilities(self, context: Any = None, arms: Iterable[Any] | None = None) -> dict[Any, float]:
         """Each eligible arm's probability of being chosen now."""
-        mind = self._mind
         with self._lock:
-            names, mask = mind.arms.names, _ALL_ELIGIBLE
-            eligible = range(len(names)) if arms is None else mind.arms.eligible(arms)
+            index, mask = self._arms.index, _ALL_ELIGIBLE
             if arms is not None:
-                mask = np.zeros((1, len(names)), bool)
-                mask[0, eligible] = True
-            out = np.zeros((1, len(names)))
-            mind.engine.run("probabilities", mind.read_one(context), mask, out)
-        chances = out[0].tolist()
-        return {names[arm]: chances[arm] for arm in eligible}
+                mask = np.zeros((1, len(index)), bool)
+                mask[0, self._arms.eligible(arms)] = True
+                index = {
+                    name: index[name] for name in itertools.compress(index, self._in_shown_order(mask)[0].tolist())
+                }
+            out = np.zeros((1, len(self._arms.names)))
+            self._in_pieces(self._calls.probabilities, self._schema.row(context), mask, out)
+            chances = out[0].tolist()
+            return {name: chances[position] for name, position in index.items()}
 
     def probabilities_many(self, contexts: Any, eligible: Any = None) -> Floats:
         """A row for each context, and a column for each arm. `eligible` is a table of booleans of that shape."""
         with self._lock:
-            x = self._mind.read(contexts)
-            out = np.zeros((len(x), len(self._mind.arms.names)))
-            mask = _ALL_ELIGIBLE if eligible is None else _mask(eligible, out.shape)
-            for piece in _pieces(len(x)):
-                self._mind.engine.run("probabilities", x[piece], mask[piece], out[piece])
-        return out
+            x = self._schema.rows(contexts)
+            out, mask = np.zeros((len(x), len(self._arms.names))), _ALL_ELIGIBLE
+            if eligible is not None:
+                mask = np.empty(out.shape, bool)
+                mask[:, self._arms.order()] = _mask(eligible, out.shape)
+            self._in_pieces(self._calls.probabilities, x, mask, out)
+            return self._in_shown_order(out)
 
     def values(self, context: Any = None) -> dict[Any, float]:
         """Each arm's estimated reward. It is NaN for an arm that has to be tried before it is judged."""
         with self._lock:
-            out = np.zeros((1, len(self._mind.arms.names)))
-            self._mind.engine.run("values", self._mind.read_one(context), out)
-            values = (math.nan if value == math.inf else value for value in out[0].tolist())
-            return dict(zip(self._mind.arms.names, values, strict=True))
+            values = self._values(self._schema.row(context))[0].tolist()
+            return {name: values[position] for name, position in self._arms.index.items()}
 
     def values_many(self, contexts: Any) -> Floats:
         """A row for each context, and a column for each arm."""
         with self._lock:
-            x = self._mind.read(contexts)
-            out = np.zeros((len(x), len(self._mind.arms.names)))
-            for piece in _pieces(len(x)):
-                self._mind.engine.run("values", x[piece], out[piece])
+            return self._in_shown_order(self._values(self._schema.rows(contexts)))
+
+    def _values(self, x: Floats) -> Floats:
+        out = np.zeros((len(x), len(self._arms.names)))
+        self._in_pieces(self._calls.values, x, out)
         out[out == math.inf] = math.nan
         return out
+
+    def _in_shown_order(self, table: NDArray[Any]) -> NDArray[Any]:
+        return table.take(self._arms.order(), axis=1) if self._arms.shuffled else table
 
     def summary(self, context: Any = None) -> "pl.DataFrame":
         """Each arm's count of rewards, its value with a 95% interval, and its probability of being the best.
@@ -233,47 +273,80 @@ class Bandit:
         from polyarm.bandit.summary import summarise
 
         with self._lock:
-            return summarise(self._mind, context)
+            self._close()
+            return summarise(self._schema, self._memory.view().statistics, self._calls, context)
 
     def add_arm(self, arm: Any, features: Any = None) -> None:
         with self._lock:
-            self._mind.add_arm(arm, features)
+            schema, arms, row = self._schema, self._arms, None
+            name, position = arms.new_name(arm), len(arms.names)
+            if features is not None or schema.arm_encoder is not None:
+                schema, row = schema.describing(name, features)
+            # The last spare arm is never used: it shows how a new one starts.
+            if position + 1 >= self._capacity or name in self._singled_out or schema.growth is not self._schema.growth:
+                self._rebuild(schema.with_arm(name, row), self._room_to_grow())
+                return
+            self._edition += 1
+            if schema.arm_features is not None:
+                self._schema, schema.arm_features[position] = schema, row
+            self._calls.resize(position + 1, NONE_REMOVED)
+            arms.add(name)
+            self._edition += 1
 
     def remove_arm(self, arm: Any) -> None:
         with self._lock:
-            self._mind.remove_arm(arm)
+            position, last = self._arms.position(arm), len(self._arms.names) - 1
+            if not last:
+                raise InputError(f"{shown(arm)} is the only arm, and a bandit needs one. Add another first.")
+            if last + 1 == self._capacity:
+                if not (spare := self._room_to_grow()):
+                    self._rebuild(self._schema.without_arm(position), 0, position)
+                    return
+                self._rebuild(self._schema, spare)
+            self._edition += 1
+            if (table := self._schema.arm_features) is not None:
+                table[position] = table[last]
+            self._calls.resize(last, position)
+            self._arms.remove(arm)
+            self._edition += 1
 
     def greedy(self) -> "Bandit":
         """A copy that always takes its best guess."""
         with self._lock:
-            mind = self._mind
-            mind.engine.close()
-            engine = Engine(Exploit(mind.engine.policy), mind.engine.problem, mind.arms)
-            for name, value in mind.engine.stored.items():
-                engine.stored[name.replace("learner.", "learner.inner.", 1)][...] = value
-            copy = dataclasses.replace(mind, policy=Exploit(mind.policy), engine=engine, encoder=mind.encoder.copy())
-        return object.__new__(Bandit)._begin(copy)
+            self._close()
+            file.check_storable(self._schema, self._memory)
+            old, arms = self._schema, self._arms.shown_as(self._arms.index.values())
+            schema = dataclasses.replace(old.with_spare(0), policy=Exploit(old.policy), concrete=Exploit(old.concrete))
+            copy = object.__new__(Bandit)._begin(dataclasses.replace(schema, arms=arms))
+            carry(self._memory, copy._memory, Change(len(arms.names), len(arms.names)))
+            copy._unseeded = self._unseeded
+        return copy
 
     def untrained(self, policy: Policy | str, seed: int | None = None) -> "Bandit":
         """A new bandit on the same arms, with their features if they have any."""
         with self._lock:
-            bandit = object.__new__(Bandit)._begin(self._mind.untrained(as_policy(policy)))
+            old = self._schema
+            features = None if old.arm_features is None else old.arm_features[self._arms.order()]
+            schema = Schema.first(as_policy(policy), Arms(list(self._arms.index)), old.arm_encoder, features)
+        bandit = object.__new__(Bandit)._begin(schema)
         bandit.reseed(seed)
         return bandit
 
     def reseed(self, seed: int | None = None) -> None:
-        """Start the random draws anew. With no seed they are fresh, and are renewed in a forked process."""
+        """Start the random draws anew. With no seed they are fresh, and so is each forked or pickled copy's."""
         word = seed_word(seed)
         with self._lock:
-            self._mind.engine.agent.rng.word, self._unseeded = word, seed is None
+            self._state.rng.word, self._unseeded = word, seed is None
 
     def to_bytes(self) -> bytes:
         with self._lock:
-            return file.dump(self._mind)
+            self._close()
+            return file.dump(self._schema, self._memory)
 
     @classmethod
     def from_bytes(cls, data: bytes, seed: int | None = None, name: str = "the data") -> "Bandit":
-        bandit = object.__new__(cls)._begin(file.restore(data, name))
+        schema, memory, problem = file.restore(data, name)
+        bandit = object.__new__(cls)._begin(schema, (memory, problem))
         if seed is not None:
             bandit.reseed(seed)
         return bandit
@@ -288,18 +361,100 @@ class Bandit:
         return cls.from_bytes(Path(path).read_bytes(), seed, os.fspath(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_bytes, (self.to_bytes(),)
+        return self.from_bytes, (self.to_bytes(),), {"unseeded": self._unseeded}
+
+    def __setstate__(self, state: dict[str, bool]) -> None:
+        if state["unseeded"]:  # Or every task that is sent this bandit would make the same draws.
+            self.reseed()
 
     def __repr__(self) -> str:
-        return f"Bandit([{listed(self._mind.arms.names)}], {self.policy!r})"
+        return f"Bandit([{listed(self.arms)}], {self.policy!r})"
+
+    # What follows is called with the lock held.
+
+    def _open(self) -> None:
+        self._state._open_to = self._edition if self._memory.compiled else CLOSED
+
+    def _close(self) -> None:
+        self._state._open_to = CLOSED
+
+    def _in_pieces(self, call: Callable[..., None], *tables: NDArray[Any]) -> None:
+        """Make a long call, during which other threads run."""
+        self._close()
+        for start in range(0, len(tables[0]), _PIECE):
+            call(*[table[start : start + _PIECE] for table in tables])
+
+    def _load(self, context: Any, learn: bool) -> None:
+        """Put one context where the state's single calls find it."""
+        schema = self._schema
+        if schema.uses_context and schema.encoder.write(context, self._x):
+            return
+        if context is None or (schema.uses_context and (self._contexts or not learn)):
+            row = schema.row(context)
+        else:
+            schema, row = schema.taught(lambda encoder: encoder.learn(context)[None], self._rewarded)
+        row = self._adopt(schema, row)
+        self._x[:] = row
+
+    def _learn_features(self, contexts: Any, rows: int | None = None) -> Floats:
+        """A batch's rows, of which there must be so many."""
+        schema, x = self._schema.taught(lambda encoder: encoder.learn_many(contexts), self._rewarded)
+        if rows is not None and len(x) != rows:
+            raise InputError(f"There are {rows:,} arms in the batch, but {len(x):,} contexts.")
+        return self._adopt(schema, x)
+
+    def _rewarded(self) -> bool:
+        self._close()
+        state = self._state if self._capacity == len(self._arms.names) else self._memory.view()
+        return bool(state.statistics.counts.any())
+
+    def _adopt(self, schema: Schema, rows: Floats) -> Floats:
+        """Take on the schema, with a state that has room for these rows."""
+        if self._contexts:
+            schema = schema.with_room_for(rows, self._contexts.used)
+        if schema.encoder.width > self._x.size or schema.contexts > self._schema.contexts:
+            self._rebuild(schema, self._capacity - len(self._arms.names))
+        self._schema = schema
+        return rows
+
+    def _room_to_grow(self) -> int:
+        """How many arms to keep spare: half as many again, within the limit on memory.
+
+        A user's class gets none, as it may work anything out from the count of arms and their names.
+        """
+        if not (self._memory.compiled and self._memory.layout.built_in):
+            return 0
+        affordable = MOST_BYTES * self._capacity // self._memory.bytes.size - self._capacity - 1
+        return max(min(len(self._arms.names) // 2 + 4, affordable), 0)
+
+    def _rebuild(self, schema: Schema, spare: int, removed: int | None = None) -> None:
+        """Move to a new state that fits the schema, with all that has been learned."""
+        schema, old = schema.with_spare(spare), self._schema
+        memory, problem = _start(schema, spare)
+        calls = Calls(memory, SHORT_CALLS, LONG_CALLS)
+        if spare:
+            calls.resize(len(problem.names), NONE_REMOVED)
+        change = Change(len(old.arms.names), len(problem.names), removed, schema.widths() != old.widths())
+        rewarded = self._rewarded()
+        try:
+            if rewarded or old.uses_context or not schema.uses_context:
+                file.check_storable(old, self._memory)
+                carry(self._memory, memory, change)
+        except InputError:
+            if rewarded:  # Until then, there is nothing to lose.
+                raise
+        memory.state.rng.word, memory.state.in_order = self._state.rng.word, self._state.in_order
+        self._install(schema, memory, calls, problem)
 
 
-def _pieces(rows: int) -> Iterable[slice]:
-    return (slice(start, start + _PIECE) for start in range(0, rows, _PIECE))
+def _start(schema: Schema, spare: int) -> tuple[Memory[BanditState], Problem]:
+    problem = schema.problem(spare)
+    with within_memory():
+        return Memory(BanditState(schema.concrete.start(problem), problem)), problem
 
 
 def _mask(eligible: Any, shape: tuple[int, ...]) -> Any:
-    mask = np.ascontiguousarray(eligible)
+    mask = np.asarray(eligible)
     if mask.dtype != bool or mask.shape != shape:
         raise InputError(f"eligible must be booleans of shape {shape}, but is {mask.dtype} of shape {mask.shape}.")
     if not mask.any(axis=1).all():

@@ -15,50 +15,57 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.bandit.arms import Arms
-from polyarm.bandit.engine import Engine
 from polyarm.bandit.migrations import MIGRATIONS
-from polyarm.bandit.mind import Mind
+from polyarm.bandit.schema import Schema
+from polyarm.bandit.state import BanditState
 from polyarm.core.errors import InputError
-from polyarm.core.jit.memory import MOST_BYTES, parts, within_memory
-from polyarm.core.jit.options import built_in
+from polyarm.core.jit.memory import MOST_BYTES, Memory, within_memory
+from polyarm.core.jit.views import parts, saved_arrays
 from polyarm.core.problem import MOST_CONTEXTS, Problem
 from polyarm.core.spec import count
 from polyarm.core.state import Copies, State
-from polyarm.core.text import specs_within
 from polyarm.features.encoder import Encoder
 from polyarm.features.keys import Keys
 from polyarm.policies.registry import parse_policy
-from polyarm.rules.base.rule import Policy
 
 VERSION = 1 + len(MIGRATIONS)
 _HEADER = "polyarm.json"
 _MOST_HEADER_BYTES = 2**28
 
 
-def dump(mind: Mind) -> bytes:
-    mind.engine.close()
-    problem, arrays = mind.engine.problem, dict(mind.engine.stored)
-    for policy in {repr(each): each for each in (mind.policy, mind.engine.policy)}.values():
+def check_storable(schema: Schema, memory: Memory[BanditState]) -> None:
+    if lost := memory.layout.uncarried:
+        raise InputError(
+            f"{schema.concrete!r} keeps {', '.join(lost)} as a Python object, which cannot be saved, copied or carried "
+            "over to other arms or features. Keep what is learned in numbers and NumPy arrays."
+        )
+
+
+def dump(schema: Schema, memory: Memory[BanditState]) -> bytes:
+    check_storable(schema, memory)
+    arrays, arms = saved_arrays(memory.view()), schema.arms
+    for policy in {repr(each): each for each in (schema.policy, schema.concrete)}.values():
         try:
             readable = parse_policy(repr(policy)) == policy
         except InputError:
             readable = False
         if not readable:
             raise InputError(f"{policy!r} cannot be saved: its text does not read back as the same policy.")
-    if problem.arm_features is not None:
-        arrays["arm_features"] = problem.arm_features
+    if schema.arm_features is not None:
+        arrays["arm_features"] = schema.arm_features[: len(arms.names)]
     header = {
         "version": VERSION,
-        "policy": repr(mind.policy),
-        "concrete_policy": repr(mind.engine.policy),
-        "arms": problem.names,
-        "first_arms": problem.first_names,
-        "features": problem.features,
-        "contexts": problem.contexts,
-        "growth": problem.growth,
-        "uses_context": mind.uses_context,
-        "encoder": mind.encoder.to_json(),
-        "arm_encoder": mind.arm_encoder and mind.arm_encoder.to_json(),
+        "policy": repr(schema.policy),
+        "concrete_policy": repr(schema.concrete),
+        "arms": arms.names,
+        "order": arms.order().tolist() if list(arms.index) != arms.names else None,
+        "first_arms": schema.first_arms,
+        "features": schema.encoder.width,
+        "contexts": schema.contexts,
+        "growth": schema.growth,
+        "uses_context": schema.uses_context,
+        "encoder": schema.encoder.to_json(),
+        "arm_encoder": schema.arm_encoder and schema.arm_encoder.to_json(),
         "arrays": {name: [_kind(array), array.shape] for name, array in arrays.items()},
     }
     data = io.BytesIO()
@@ -76,7 +83,7 @@ def _kind(array: NDArray[Any]) -> str:
     return array.dtype.str[1:]
 
 
-def restore(data: bytes, name: str) -> Mind:
+def restore(data: bytes, name: str) -> tuple[Schema, Memory[BanditState], Problem]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             header = json.loads(_member(archive, _HEADER, _MOST_HEADER_BYTES))
@@ -88,7 +95,9 @@ def restore(data: bytes, name: str) -> Mind:
             arrays = _arrays(header["arrays"], _member(archive, "arrays", MOST_BYTES))
         for migrate in MIGRATIONS[count("its format", header["version"]) - 1 :]:
             migrate(arrays)
-        return _mind(header, arrays)
+        schema = _schema(header, arrays.pop("arm_features", None))
+        problem = schema.problem()
+        return schema, _filled(schema, problem, arrays), problem
     except InputError as error:
         raise InputError(f"Cannot load {name}: {error}") from None
     except (
@@ -126,53 +135,59 @@ def _arrays(listing: dict[str, Any], data: bytes) -> dict[str, NDArray[Any]]:
     return arrays
 
 
-def _mind(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mind:
+def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> Schema:
     policy, concrete = parse_policy(header["policy"]), parse_policy(header["concrete_policy"])
-    arms, described = Arms(list(header["arms"])), arrays.pop("arm_features", None)
+    arms, order = Arms(list(header["arms"])), header.get("order")
+    if order is not None and sorted(order) != list(range(len(arms.names))):
+        raise ValueError("order")
     encoder = Keys() if concrete.keyed else Encoder.from_json(header["encoder"])
-    arm_encoder = None if described is None else Encoder.from_json(header["arm_encoder"])
-    size = (arm_encoder.width if arm_encoder else 0), encoder.width
-    problem = Problem(
-        arms.names,
-        count("features", header["features"], least=encoder.width, most=encoder.width),
+    arm_encoder = None if arm_features is None else Encoder.from_json(header["arm_encoder"])
+    widths = (arm_encoder.width if arm_encoder else 0), encoder.width
+    features = count("features", header["features"], least=encoder.width, most=encoder.width)
+    return Schema(
+        policy,
+        concrete,
+        arms if order is None else arms.shown_as(order),
+        tuple(Arms(list(header["first_arms"])).names),
+        encoder,
+        bool(header["uses_context"] or features),
         count("contexts", header["contexts"], most=MOST_CONTEXTS),
-        Arms(list(header["first_arms"])).names,
-        None if described is None else described.astype(float).reshape(len(arms.names), size[0]),
-        tuple((count("growth", i, 0, size[0]), count("growth", j, 0, size[1])) for i, j in header["growth"]),
+        arm_encoder,
+        None if arm_features is None else arm_features.astype(float).reshape(len(arms.names), widths[0]),
+        tuple((count("growth", i, 0, widths[0]), count("growth", j, 0, widths[1])) for i, j in header["growth"]),
     )
-    uses_context = bool(header["uses_context"] or problem.features)
-    if not _stands_for(policy, concrete, problem) or (uses_context and not policy.contextual):
+
+
+def _filled(schema: Schema, problem: Problem, arrays: dict[str, NDArray[Any]]) -> Memory[BanditState]:
+    if not _stands_for(schema, problem) or (schema.uses_context and not schema.policy.contextual):
         raise ValueError("policy")
-    held = sum(array.nbytes for array in arrays.values())
-    engine = Engine(concrete, problem, arms) if _could_fill(held, concrete, problem) else None
-    if engine is None or arrays.keys() != engine.stored.keys():
-        raise InputError(f"it does not hold what {concrete!r} keeps now. Is it damaged, or has the code changed?")
-    for name, target in engine.stored.items():
-        if (arrays[name].shape, _kind(arrays[name])) != (target.shape, _kind(target)):
-            raise ValueError(name)
-        if np.isnan(arrays[name]).any():
+    with within_memory():
+        state = BanditState(schema.concrete.start(problem), problem)
+        # A few bytes of header can describe gigabytes, which take no memory until they are laid out.
+        fits = _learned_bytes(state) <= sum(array.nbytes for array in arrays.values())
+        memory = Memory(state) if fits else None
+    if memory is None or arrays.keys() != (targets := saved_arrays(memory.state)).keys():
+        raise InputError(
+            f"it does not hold what {schema.concrete!r} keeps now. Is it damaged, or has the code changed?"
+        )
+    check_storable(schema, memory)
+    for name, target in targets.items():
+        if (arrays[name].shape, _kind(arrays[name])) != (target.shape, _kind(target)) or np.isnan(arrays[name]).any():
             raise ValueError(name)
         target[...] = arrays[name]
-    sound = all(part.sound(1 if one_arm else problem.arms) for part, one_arm in parts(engine.agent))
-    if not sound:
+    if not all(part.sound(1 if one_arm else problem.arms) for part, one_arm in parts(memory.state)):
         raise ValueError("positions")
-    return Mind(policy, engine, encoder, arm_encoder, uses_context)
+    return memory
 
 
-def _stands_for(policy: Policy, concrete: Policy, problem: Problem) -> bool:
-    """A first context carries what `concrete` has learned over to `policy`, whose arrays its positions must fit."""
+def _stands_for(schema: Schema, problem: Problem) -> bool:
+    """A first context carries what the concrete policy has learned over to the given one, which must fit it."""
+    policy, concrete = schema.policy, schema.concrete
     if problem.features or problem.arm_features is not None:
         return policy.keyed == concrete.keyed
     resolved = policy.resolve(problem)
     # Only the likes of Auto() may have stood for something else, and without a context that was no contextual model.
     return concrete == resolved or (resolved != policy and not concrete.contextual)
-
-
-def _could_fill(held: int, policy: Policy, problem: Problem) -> bool:
-    """A few bytes of header can describe gigabytes. Until the engine copies them, only windows take memory."""
-    windows = (getattr(spec, "window", None) or 0 for spec in specs_within(policy) if built_in(type(spec)))
-    with within_memory():
-        return sum(windows) <= held and _learned_bytes(policy.start(problem)) <= held
 
 
 def _learned_bytes(part: object) -> int:

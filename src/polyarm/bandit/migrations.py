@@ -1,5 +1,6 @@
 """From what each earlier format stored to what the next one does."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,18 @@ def _from_1(arrays: Arrays) -> None:
                 del arrays[name]
 
 
+def _from_2(arrays: Arrays) -> None:
+    for name in list(arrays):
+        arrays[re.sub(r"^record\.", "statistics.", name).replace(".lives.alarm.", ".lives.detector.")] = arrays.pop(
+            name
+        )
+    for owner in _owners(arrays, "window.added"):
+        # A window's count now says which slots are in use. One that began in format 1 lacks the laps before then.
+        added, arms = arrays[f"{owner}window.added"], arrays[f"{owner}window.arms"]
+        lapped = ((arms >= 0) & (np.arange(arms.shape[-1]) >= added[..., None])).any(axis=-1)
+        arrays[f"{owner}window.added"] = np.asarray(added + lapped * arms.shape[-1])
+
+
 def _owners(arrays: Arrays, attribute: str) -> list[str]:
     return [name.removesuffix(attribute) for name in arrays if name.endswith(f".{attribute}")]
 
@@ -41,4 +54,4 @@ def _rename(arrays: Arrays, owner: str, **names: str) -> None:
 
 
 # Each changes the arrays in place. The first takes format 1 to format 2.
-MIGRATIONS: list[Callable[[Arrays], None]] = [_from_1]
+MIGRATIONS: list[Callable[[Arrays], None]] = [_from_1, _from_2]

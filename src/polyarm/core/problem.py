@@ -1,7 +1,7 @@
 """What a policy is told before it starts."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,18 +22,17 @@ class Problem:
     contexts: int = 1
     # The arms that a policy's parameters refer to, where some have since been added or removed.
     first_names: tuple[Hashable, ...] | None = None
+    # Unnamed arms after the named ones. They start as any new arm would, and are room for those that are added.
+    spare: int = 0
+    # Filled in as a policy starts: the arms that its parameters set apart from a spare one.
+    singled_out: set[Hashable] = field(default_factory=set)
     # A row for each arm, and each (arm features, context features) size that the problem has grown through.
     arm_features: Floats | None = None
     growth: tuple[tuple[int, int], ...] = ()
 
     @property
     def arms(self) -> int:
-        return len(self.names)
-
-    def position(self, name: Hashable) -> int:
-        """Where an arm that a policy names stands, or -1 if it has been removed."""
-        self._check_names([name])
-        return self.names.index(name) if name in self.names else -1
+        return len(self.names) + self.spare
 
     def each(self, value: EachArm | None, default: float) -> Floats:
         """A parameter for each arm, from one number, a list in the arms' order, or a dict by name."""
@@ -44,11 +43,9 @@ class Problem:
             if len(value) != len(first):
                 raise InputError(f"{shown(list(value))} has {len(value)} values, for {len(first)} arms.")
             value = dict(zip(first, value, strict=True))
-        self._check_names(list(value))
-        return np.array([value.get(name, default) for name in self.names], dtype=float)
-
-    def _check_names(self, names: list[Hashable]) -> None:
         known = {*self.names, *(self.first_names or ())}
-        for name in names:
+        for name in value:
             if name not in known:
                 raise InputError(f"The policy names the arm {shown(name)}, but the arms are {listed(self.names)}.")
+        self.singled_out.update(value)
+        return np.array([value.get(name, default) for name in self.names] + [default] * self.spare, dtype=float)

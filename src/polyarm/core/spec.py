@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 
 from polyarm.core.errors import InputError, shown
-from polyarm.core.jit.options import built_in
+from polyarm.core.guards import built_in
 
 EachArm = float | tuple[float, ...] | list[float] | Mapping[Any, float]
 
@@ -87,9 +87,7 @@ class Spec:
         value = getattr(self, name)
         if value is None and optional:
             return
-        values = [value]
-        if each and isinstance(value, tuple | dict) and value:
-            values = list(value.values() if isinstance(value, dict) else value)
+        values = numbers_in(value) if each else [value]
         if not all(is_number(number, above, least, most, whole) for number in values):
             limits = {"above": above, "at least": least, "at most": most}
             words = " and ".join(f"{word} {limit:,}" for word, limit in limits.items() if limit is not None)
@@ -98,6 +96,13 @@ class Spec:
     def check_kind(self, name: str, kind: type, example: str) -> None:
         if not isinstance(getattr(self, name), kind):
             raise self.refuse(name, example)
+
+
+def numbers_in(value: EachArm) -> list[Any]:
+    """The numbers of a parameter that may be given for each arm."""
+    if isinstance(value, tuple | dict) and value:
+        return list(value.values() if isinstance(value, dict) else value)
+    return [value]
 
 
 # Squares and fourth powers of anything smaller, summed over any real number of steps, stay finite.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.core.errors import shown
+from polyarm.core.errors import InputError, shown
 from polyarm.core.numerics.random import Random
 from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import Spec
@@ -20,7 +20,7 @@ class World(State):
     """
 
     def __init__(self, arms: int, features: int = 0) -> None:
-        self.means = np.zeros(arms)
+        self.means = np.full(arms, -0.0)  # It counts as 0, but its sign shows that it was never written.
         self.x = np.zeros(features)
         self.moves = type(self).step is not World.step
 
@@ -32,6 +32,15 @@ class World(State):
 
     def reward(self, arm: int, rng: Random) -> float:
         raise NotImplementedError
+
+
+def check_means(world: World) -> None:
+    """At the end of a run. With every mean left at 0, each choice would count as the best one."""
+    if not world.means.any() and np.signbit(world.means).all():
+        raise InputError(
+            f"{type(world).__name__} never fills `means`, from which regret is worked out. Write each arm's expected "
+            "reward into it in __init__, reset or step. If they are all 0, say so: self.means[:] = 0."
+        )
 
 
 class CoinWorld(World):

@@ -9,10 +9,11 @@ import numpy as np
 from polyarm.core.errors import InputError, shown
 from polyarm.core.extras import optional
 from polyarm.core.jit.layout import layout_of
-from polyarm.core.jit.memory import Memory, leaves
+from polyarm.core.jit.memory import Memory
+from polyarm.core.jit.views import saved_arrays
 from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
-from polyarm.environments.environment import Environment, World
+from polyarm.environments.environment import Environment, World, check_means
 from polyarm.environments.episode import Episode
 from polyarm.environments.gymnasium_arms import EXPECTED
 from polyarm.environments.registry import as_environment
@@ -64,7 +65,7 @@ class _Live:
             self.memory = Memory(self.episode)
             self.episode, self.blank = self.memory.state, self.memory.bytes.copy()
             self.begin, self.play = self.memory.method("begin", np.uint64(0), 0), self.memory.method("play", 0)
-            for name, value in leaves(self.episode).items() if saved else ():
+            for name, value in saved_arrays(self.episode).items() if saved else ():
                 value[...] = saved[name]
 
     def fresh(self) -> "_Live":
@@ -74,7 +75,7 @@ class _Live:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Live, (self.environment, leaves(self.episode) if self.compiled else self.episode)
+        return _Live, (self.environment, saved_arrays(self.episode) if self.compiled else self.episode)
 
 
 @functools.cache
@@ -120,6 +121,8 @@ def _env_class() -> Any:
             regret = float(world.means.max() - world.means[arm])
             reward = float(self._live.play(arm))
             self._step += 1
+            if self._step == self.steps:
+                check_means(world)
             observation, info = _scene(world)
             if regret >= 0:
                 info["regret"] = regret

@@ -63,6 +63,9 @@ class Blend(Model):
 
 
 class BlendBeliefs(Beliefs):
+    axes = {"leads": "arms"}
+    wraps = "first"
+
     def __init__(self, model: Blend, problem: Problem) -> None:
         self.first, self.second = model.first.start(problem), model.second.start(problem)
         self.head_start = math.log(model.prior / (1.0 - model.prior))
@@ -106,7 +109,7 @@ class BlendBeliefs(Beliefs):
         self.first_errors = _KEPT * self.first_errors + error
         self.scored = _KEPT * self.scored + 1.0
 
-    def rearranged(self, moved: Ints, added: Ints) -> None:
+    def features_added(self) -> None:
         if not self.started:
             self.missed = min(sum(map(self.first.count, range(self.leads.size))), _MOST_MISSED)
 

@@ -4,6 +4,7 @@ import math
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.guards import guarded, returns_number
 from polyarm.core.numerics.maths import exp
 from polyarm.core.numerics.random import Random
 from polyarm.core.problem import Problem
@@ -34,22 +35,27 @@ class Beliefs(State):
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         """Propensities show that the arm's plain mean is off by `shift`, and worth this share of its count."""
 
+    @guarded(returns_number)
     def mean(self, arm: int) -> float:
         """The estimate, or infinity for an arm that must be tried before it is judged."""
         raise NotImplementedError
 
+    @guarded(returns_number)
     def count(self, arm: int) -> float:
         """How many rewards stand behind the estimate."""
         raise NotImplementedError
 
+    @guarded(returns_number)
     def width(self, arm: int) -> float:
         """The estimate's standard error in units of the noise: 1 / sqrt(N), or its like in a context."""
         return 1.0 / math.sqrt(self.count(arm)) if self.count(arm) > 0.0 else math.inf
 
+    @guarded(returns_number)
     def noise(self) -> float:
         """The standard deviation of a reward about its mean. Contextual models have one."""
         raise NotImplementedError
 
+    @guarded(returns_number)
     def spread(self, arm: int) -> float:
         """The posterior's standard deviation."""
         return self.noise() * self.width(arm)
@@ -60,6 +66,7 @@ class Beliefs(State):
     def bell(self, arm: int) -> tuple[float, float]:
         return self.mean(arm), self.spread(arm)
 
+    @guarded(returns_number)
     def draw(self, arm: int, rng: Random) -> float:
         centre, deviation = self.bell(arm)
         return centre + deviation * rng.normal()

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.jit.intrinsics import greater
 from polyarm.core.jit.options import outlined
-from polyarm.core.numerics.maths import greater
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import add_scaled, dot, fill
 from polyarm.core.problem import Problem
@@ -54,6 +54,8 @@ class Neural(Model):
 
 
 class NeuralBeliefs(Beliefs):
+    axes = {"layer": "features fixed", "heads": "arms fixed"}
+
     def __init__(self, model: Neural, problem: Problem) -> None:
         inputs, outputs = 1 + problem.features, 1 + model.hidden
         # Drawn input by input, so that a feature's first weights do not depend on how many come after it.

@@ -22,21 +22,22 @@ class SharedBeliefs(Beliefs):
     their features say. So a new arm starts from its features, and two arms with the same ones can part.
     """
 
-    holds_one_arm = True
+    axes = {"inner": "pooled", "counts": "arms", "errors": "arms"}
 
     def __init__(self, model: Model, problem: Problem) -> None:
         assert problem.arm_features is not None
-        # Column 0 of each side is the constant 1, so that a pair is a product, or one feature alone.
-        self.descriptions = np.column_stack([np.ones(problem.arms), problem.arm_features])
+        self.descriptions = problem.arm_features.view()  # The bandit's own table, which it keeps as arms come and go.
         self.descriptions.flags.writeable = False
         self.pairs = joint_columns(problem, products=model.linear)
         self.pairs.flags.writeable = False
-        self.inner = model.start(dataclasses.replace(problem, names=(0,), features=len(self.pairs), arm_features=None))
+        one_arm = dataclasses.replace(problem, names=(0,), spare=0, features=len(self.pairs), arm_features=None)
+        self.inner = model.start(one_arm)
         self.counts = np.zeros(problem.arms)
         self.errors = np.zeros(problem.arms)
         # Sums over pairs of errors on one arm, whose ratio is the variance of the offsets.
         self.agreement = self.pair_count = 0.0
-        self._context = np.ones(1 + problem.features)
+        # Each side starts with the constant 1, so that a pair is a product, or one feature alone.
+        self._description, self._context = np.ones(1 + self.descriptions.shape[1]), np.ones(1 + problem.features)
         self._joint = np.zeros(len(self.pairs))
         self._only = np.zeros(1, np.int64)
         self._focus = -1
@@ -48,8 +49,9 @@ class SharedBeliefs(Beliefs):
     @outlined
     def _look_at(self, arm: int) -> None:
         if arm != self._focus:
+            copy(self.descriptions[arm], self._description[1:])
             for j in range(self._joint.size):
-                self._joint[j] = self.descriptions[arm, self.pairs[j, 0]] * self._context[self.pairs[j, 1]]
+                self._joint[j] = self._description[self.pairs[j, 0]] * self._context[self.pairs[j, 1]]
             self.inner.consider(self._joint, self._only)
             self._focus = arm
 

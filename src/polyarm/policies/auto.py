@@ -42,9 +42,5 @@ class Auto(Policy):
         model = Blend(Normal(), Blend(Linear(), Kernel(budget)), prior=_CONTEXT_MATTERS)
         return Fenced(Restarting(AdaptiveUCB(model)))
 
-    def former_name(self, name: str) -> str:
-        """The model without a context becomes the first in the blend. The alarm now watches errors, so starts anew."""
-        return "" if ".alarm." in name else name.replace(".model.first.", ".model.").replace(".inner.lives.", ".lives.")
-
     def start(self, problem: Problem) -> Learner:
         return self.resolve(problem).start(problem)

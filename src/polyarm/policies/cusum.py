@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Ints
-from polyarm.core.numerics.maths import greater, lesser
+from polyarm.core.jit.intrinsics import greater, lesser
 from polyarm.core.state import State
 from polyarm.models.statistics.reward_scale import RewardScale
 
@@ -25,6 +24,8 @@ class Cusum(State):
 
     An arm's rewards between two reviews count as one batch, so their order does not matter.
     """
+
+    axes = {"evidence": "arms fixed", "counts": "arms", "means": "arms"}
 
     def __init__(self, arms: int, rises: bool = True) -> None:
         self._first_shift = 0 if rises else _SHIFTS.size // 2
@@ -71,7 +72,7 @@ class Cusum(State):
             most = greater(most, evidence[i])
         return most
 
-    def rearranged(self, moved: Ints, added: Ints) -> None:
+    def arms_changed(self) -> None:
         self.unreviewed, self.last_arm = 2, 0  # The next review looks at every arm.
 
     def sound(self, arms: int) -> bool:

@@ -35,6 +35,9 @@ class Fenced(Wrapper):
 
 
 class FencedLearner(WrappingLearner):
+    axes = {"reach": "features"}
+    wraps = "inner"
+
     def __init__(self, problem: Problem, inner: Learner) -> None:
         super().__init__(problem, inner)
         self.spread = Scaler(problem.features)

@@ -43,6 +43,8 @@ class PerContext(Wrapper):
 
 
 class PerContextLearner(WrappingLearner):
+    axes = {"learners": "contexts"}
+
     def keep(self, inner: Learner, problem: Problem) -> None:
         self.contexts = Numbering(problem.contexts)
         # The one to spare is never taught, and answers for contexts that have not been seen.

@@ -34,8 +34,8 @@ class Restarting(Wrapper):
 
 
 class Life(State):
-    def __init__(self, learner: Learner, alarm: Cusum | RewardDropDetector) -> None:
-        self.learner, self.alarm = learner, alarm
+    def __init__(self, learner: Learner, detector: Cusum | RewardDropDetector) -> None:
+        self.learner, self.detector = learner, detector
 
 
 class RestartingLearner(WrappingLearner):
@@ -46,8 +46,8 @@ class RestartingLearner(WrappingLearner):
         self._played = np.zeros(1, np.int64)
 
     def keep(self, inner: Learner, problem: Problem) -> None:
-        alarm = RewardDropDetector(problem.arms) if self._predicts else Cusum(problem.arms)
-        self.lives = Copies(Life(inner, alarm), 2)  # The second stays new.
+        detector = RewardDropDetector(problem.arms) if self._predicts else Cusum(problem.arms)
+        self.lives = Copies(Life(inner, detector), 2)  # The second stays new.
 
     def within(self, x: Floats) -> Learner:
         return self.lives[0].learner
@@ -60,11 +60,11 @@ class RestartingLearner(WrappingLearner):
         if self._predicts:
             self._played[0] = arm
             expected = life.learner.beliefs(x, self._played).mean(arm)
-        life.alarm.watch(arm, reward, expected)
+        life.detector.watch(arm, reward, expected)
         life.learner.update(x, arm, reward, propensity)
 
     def review(self, x: Floats) -> None:
-        if self.lives[0].alarm.review():
+        if self.lives[0].detector.review():
             self.lives.overwrite(0, 1)
             self.restarts += 1
 

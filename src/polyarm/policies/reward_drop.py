@@ -25,6 +25,8 @@ class RewardDrop(State):
 class RewardDropDetector(State):
     """A setback for any one arm, or for all together, which shows sooner when every arm has changed."""
 
+    axes = {"pooled": "pooled"}
+
     def __init__(self, arms: int) -> None:
         self.each, self.pooled = RewardDrop(arms), RewardDrop(1)
         self.started = False

@@ -22,9 +22,6 @@ class Wrapper(Policy, abstract=True):
     def resolve(self, problem: Problem) -> Policy:
         return dataclasses.replace(self, policy=self.policy.resolve(problem))
 
-    def former_name(self, name: str) -> str:
-        return self.policy.former_name(name)
-
     @property
     def estimator(self) -> Model:
         return self.policy.estimator

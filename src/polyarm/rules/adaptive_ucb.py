@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.intrinsics import greater, lesser
 from polyarm.core.jit.options import reordered
-from polyarm.core.numerics.maths import greater, lesser, log
+from polyarm.core.numerics.maths import log
 from polyarm.core.problem import Problem
 from polyarm.models.model import Model
 from polyarm.models.tabular.normal import Normal
-from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
+from polyarm.rules.base.scorer import Scorer
 
 # Choices still waiting for a reward are forgotten over about this share of the history.
 _PATIENCE = 0.1
@@ -40,6 +42,7 @@ class AdaptiveUCB(Rule):
 
 
 class AdaptiveLearner(Scorer):
+    axes = {"waiting": "arms"}
     slate_keys = Scorer.slate_keys  # A choice changes the other arms' scores too little to matter.
 
     def __init__(self, rule: AdaptiveUCB, problem: Problem) -> None:

@@ -2,8 +2,9 @@
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.problem import Problem
-from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
+from polyarm.rules.base.scorer import Scorer
 
 
 class Always(Rule):
@@ -27,12 +28,14 @@ class Always(Rule):
 
 
 class AlwaysLearner(Scorer):
+    axes = {"_scores": "arms"}
+
     def __init__(self, rule: Always, problem: Problem) -> None:
         super().__init__(rule.estimator, problem)
-        self._arm = problem.position(rule.arm)
+        self._scores = problem.each({rule.arm: 1.0}, default=0.0)
 
     def score(self, arm: int) -> float:
-        return 1.0 if arm == self._arm else 0.0
+        return float(self._scores[arm])
 
     def exploit(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.probabilities(x, arms, out)

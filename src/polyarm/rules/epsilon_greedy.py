@@ -1,7 +1,6 @@
 """Greedy, but for a share of random choices."""
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.numerics.maths import either
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import mix_even, share_largest
 from polyarm.core.problem import Problem
@@ -44,8 +43,9 @@ class EpsilonGreedyLearner(GreedyLearner):
         mix_even(out, arms.size, self.epsilon.at(self.steps + 1.0))
 
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
-        greedy, any_arm = self.best(x, arms, rng), int(arms[rng.below(arms.size)])
-        return either(rng.uniform() < self.epsilon.at(self.steps + 1.0), any_arm, greedy)
+        if rng.uniform() < self.epsilon.at(self.steps + 1.0):
+            return int(arms[rng.below(arms.size)])
+        return self.best(x, arms, rng)
 
     def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
         self.scores(x, arms, out)

@@ -48,6 +48,7 @@ class Exp3Learner(PreferenceLearner):
         mix_even(preferences, size, gamma)
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.level()
         if propensity == 0.0:
             self.refresh()
             propensity = self._policy[arm]

@@ -66,7 +66,6 @@ class GradientLearner(PreferenceLearner):
         self._current = False
 
     def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
-        for i in range(arms.size):
-            out[i] = self.preferences[arms[i]]
+        self.preferences_of(arms, out)
         add_gumbel(out, arms.size, 1.0, rng)
         return 0.0

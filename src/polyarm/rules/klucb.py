@@ -6,8 +6,9 @@ from polyarm.core.errors import InputError
 from polyarm.core.problem import Problem
 from polyarm.models.model import Model
 from polyarm.models.tabular.average import Average
-from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
+from polyarm.rules.base.scorer import Scorer
 
 
 class KLUCB(Rule):
@@ -42,8 +43,7 @@ class KLUCBLearner(Scorer):
         self._level = 0.0
 
     def prepare(self) -> None:
-        log_t = math.log(self.steps + 1.0)
-        self._level = log_t + self.c * math.log(max(log_t, 1.0))
+        self._level = self.log_t() + self.c * math.log(max(self.log_t(), 1.0))
 
     def score(self, arm: int) -> float:
         count = self.model.count(arm)

@@ -7,7 +7,8 @@ from polyarm.core.problem import Problem
 from polyarm.models.model import Model
 from polyarm.models.probability_of_best import ProbabilityOfBest
 from polyarm.models.tabular.normal import Normal
-from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.chooser import Chooser
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
 
 
@@ -32,8 +33,8 @@ class ProbabilityMatching(Rule):
 class MatchingLearner(Chooser):
     def __init__(self, model: Model, problem: Problem) -> None:
         super().__init__(model, problem)
-        self._contest = ProbabilityOfBest(problem.arms)
+        self._best = ProbabilityOfBest(problem.arms)
 
     def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.model.consider(x, arms)
-        self._contest.probabilities(self.model, arms, out)
+        self._best.probabilities(self.model, arms, out)

@@ -9,7 +9,8 @@ from polyarm.core.problem import Problem
 from polyarm.core.schedules import Schedule, as_schedule, check_schedule
 from polyarm.models.model import Model
 from polyarm.models.tabular.average import Average
-from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.chooser import Chooser
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
 
 

@@ -8,7 +8,8 @@ from polyarm.core.problem import Problem
 from polyarm.models.linear.linear import Linear
 from polyarm.models.model import Model
 from polyarm.models.statistics.reward_scale import RewardScale
-from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.chooser import Chooser
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
 
 

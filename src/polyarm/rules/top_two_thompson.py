@@ -44,7 +44,7 @@ class TopTwoLearner(MatchingLearner):
 
     def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.model.consider(x, arms)
-        self._contest.probabilities(self.model, arms, out)
+        self._best.probabilities(self.model, arms, out)
         odds, leader = 0.0, 0
         for i in range(arms.size):
             leader = i if out[i] > out[leader] else leader

@@ -1,12 +1,14 @@
 """Upper confidence bounds."""
 
+from math import inf, sqrt
+
 from polyarm.core.jit.options import fused
-from polyarm.core.numerics.maths import RootLog
 from polyarm.core.problem import Problem
 from polyarm.models.model import Model
 from polyarm.models.tabular.average import Average
-from polyarm.rules.base.learner import Learner, Scorer
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
+from polyarm.rules.base.scorer import Scorer
 
 
 class UCB(Rule):
@@ -37,17 +39,21 @@ class UCBLearner(Scorer):
         super().__init__(rule.model, problem, spread=rule.c is None)
         self.c = float(rule.c) if rule.c is not None else 2.0 if rule.contextual else 1.0
         self.contextual = rule.contextual
-        self._root_log, self._bonus = RootLog(), 0.0
-
-    def prepare(self) -> None:
-        bonus = self.c if self.contextual else self.c * self._root_log.at(self.steps + 1)  # c · sqrt(ln t)
-        self._bonus = bonus + 1e-300  # Never quite 0, so that an untried arm's infinite width still counts.
 
     @fused
     def score(self, arm: int) -> float:
-        return self.model.mean(arm) + self._bonus * self.model.width(arm)  # The width is 1 / sqrt(N).
+        mean, width, log_t = self.model.mean(arm), self.width(arm), self.log_t()
+        if self.contextual:  # LinUCB's bonus does not grow with t.
+            log_t = 1.0
+        bound = mean + self.c * sqrt(log_t) * width  # Equation 2.10.
+        return bound if width < inf else inf  # An arm with N(a) = 0 comes first, even where c or ln t is 0.
+
+    def width(self, arm: int) -> float:
+        """1 / sqrt(N(a)) or, with a context, sqrt(xᵀA⁻¹x)."""
+        return self.model.width(arm)
 
 
 class MeasuredUCBLearner(UCBLearner):
-    def score(self, arm: int) -> float:
-        return self.model.mean(arm) + self._bonus * self.model.spread(arm)
+    def width(self, arm: int) -> float:
+        """The same, times the standard deviation of the rewards."""
+        return self.model.spread(arm)

@@ -4,7 +4,8 @@ from polyarm.core.arrays import Floats, Ints
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import fill
 from polyarm.core.problem import Problem
-from polyarm.rules.base.learner import Chooser, Learner
+from polyarm.rules.base.chooser import Chooser
+from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
 
 

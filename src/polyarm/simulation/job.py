@@ -12,6 +12,7 @@ from polyarm.core.errors import InputError
 from polyarm.core.jit.layout import layout_of
 from polyarm.core.jit.memory import Memory, size_of, within_memory
 from polyarm.core.problem import MOST_CONTEXTS, Problem
+from polyarm.environments.environment import check_means
 from polyarm.rules.base.rule import Policy
 from polyarm.simulation.loop import BAD_ARM, Loop
 from polyarm.simulation.plan import Plan
@@ -26,7 +27,7 @@ _TABLE = np.zeros((1, 1))
 
 
 class Outcome(NamedTuple):
-    """`totals` has a row for each run, and `curve` one for each bin of steps. See `books` for the columns."""
+    """`totals` has a row for each run, and `curve` one for each bin of steps. See `run_totals` for the columns."""
 
     totals: Floats
     curve: Floats
@@ -83,6 +84,8 @@ class Job:
             pace = (done - before) / max(time.perf_counter() - started, 1e-9)
             self._budget = max(1, min(int(pace * _CHUNK_SECONDS), 100 * budget))
             report((done - before) / turns * len(block))
+        if not memory.layout.built_in:
+            check_means(memory.state.runs[0].world)
         if self._first_run:
             self._idle.append(memory)
         return Outcome(totals, curve)

@@ -21,7 +21,7 @@ class Loop(State):
 
     def __init__(self, run: Run, lanes: int, plan: Plan, reward_range: tuple[float, float]) -> None:
         self.runs = Copies(run, lanes + 1)  # The last stays as it is, for each new run to start from.
-        self.books = RunTotals()
+        self.run_totals = RunTotals()
         self.lowest, self.highest = map(float, reward_range)
         self.arms = np.arange(run.world.means.size)
         self.moves = run.world.moves
@@ -46,20 +46,20 @@ class Loop(State):
             done += stop - step
             if stop == coarse_end:
                 sums = curve[-(-self.steps // self.bin_size) + coarse]
-                self.books.close_bin(lanes, COARSE_MARK, 1.0 / (stop - coarse * self.coarse_size), sums)
+                self.run_totals.close_bin(lanes, COARSE_MARK, 1.0 / (stop - coarse * self.coarse_size), sums)
             for lane in range(lanes if stop == self.unscored or stop == self.steps else 0):
-                self.books.add_totals(lane, 1.0 if stop == self.steps else -1.0, totals[row + lane])
+                self.run_totals.add_totals(lane, 1.0 if stop == self.steps else -1.0, totals[row + lane])
         return done
 
     def _begin(self, lanes: int, first: int) -> None:
-        self.books.clear()
+        self.run_totals.clear()
         for lane in range(lanes):
             self.runs.overwrite(lane, self.lanes)
             self.runs[lane].begin(self.seed, first + lane)
 
     @outlined
     def _play(self, lanes: int, start: int, stop: int, curve: Floats) -> int:
-        index, books = start // self.bin_size, self.books
+        index, run_totals = start // self.bin_size, self.run_totals
         bin_end = min((index + 1) * self.bin_size, self.steps)
         for step in range(start + 1, stop + 1):
             for lane in range(lanes if self.moves else 0):
@@ -75,9 +75,9 @@ class Loop(State):
                 if not self.lowest <= reward <= self.highest:
                     self.bad_reward = reward
                     return BAD_REWARD
-                books.enter(lane, reward, regret)
+                run_totals.enter(lane, reward, regret)
                 self.runs[lane].learn(reward)
             if step == bin_end:
-                books.close_bin(lanes, FINE_MARK, 1.0 / (step - index * self.bin_size), curve[index])
+                run_totals.close_bin(lanes, FINE_MARK, 1.0 / (step - index * self.bin_size), curve[index])
                 index, bin_end = index + 1, min(step + self.bin_size, self.steps)
         return FINE

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
@@ -41,10 +42,10 @@ def run_on_threads(
 ) -> list[Outcome]:
     """The calling thread is one of them, so a small simulation starts no other."""
     sums = [_Sum() for _ in policies]
-    for policy in policies[1:]:  # So that a refusal comes at once. A job's memory is held only while it runs.
-        Job(policy, plan)
-    jobs = zip((Job(policy, plan) for policy in policies), sums, strict=True)
-    tasks = ((job, number, total) for job, total in jobs for number in range(len(job.blocks)))
+    # Every job is made first, so that a refusal comes at once. Its memory goes with its last task.
+    jobs = zip([Job(policy, plan) for policy in policies], sums, strict=True)
+    tasks = deque([(job, number, total) for job, total in jobs for number in range(len(job.blocks))])
+    del jobs
     lock, stopping, runs_done = threading.Lock(), False, 0.0
 
     def report(runs: float) -> None:
@@ -57,7 +58,7 @@ def run_on_threads(
 
     def take() -> tuple[Job, int, _Sum] | None:
         with lock:
-            return next(tasks, None)
+            return tasks.popleft() if tasks else None
 
     def work() -> None:
         nonlocal stopping
@@ -74,7 +75,7 @@ def run_on_threads(
 
     with ThreadPoolExecutor(threads, "polyarm") as pool:
         try:
-            others = [pool.submit(work) for _ in range(min(threads, len(policies) * len(plan.blocks)) - 1)]
+            others = [pool.submit(work) for _ in range(min(threads, len(tasks)) - 1)]
             work()
             for other in others:
                 other.result()

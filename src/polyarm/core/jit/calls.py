@@ -34,7 +34,7 @@ class CallType(types.Callable):  # type: ignore[misc]
             kws,
             lambda index, parameter, given: types.unliteral(given),  # Or each constant would compile a version.
             lambda index, parameter, default: context.resolve_value_type(default),
-            None,
+            lambda index, parameter, given: types.StarArgTuple(given),
         )
         admit_callees(self.function)
         compiled = piece(self.function, (*self.bound, *arguments))
@@ -58,11 +58,18 @@ def _function(context: Any, builder: Any, call: CallType, value: Any) -> Any:
 @lower_builtin(CallType, CallType, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
 def _call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     call, *arguments = signature.args
-    compiled = piece(call.function, (*call.bound, *arguments))
-    context.add_linking_libs([compiled.library])
-    return imputils.user_function(compiled.fndesc, ())(
-        context, builder, compiled.signature, args[1 - len(call.bound) :]
-    )
+    return _link(context, builder, piece(call.function, (*call.bound, *arguments)), args[1 - len(call.bound) :])
+
+
+def call_method(context: Any, builder: Any, method: Callable[..., Any], owner: Any, *args: Any) -> Any:
+    """A call from generated code, whose arguments are the owner's pointer and then whole numbers."""
+    admit_callees(method)
+    return _link(context, builder, piece(method, (owner, *[types.int64] * (len(args) - 1))), args)
+
+
+def _link(context: Any, builder: Any, callee: Any, args: Any) -> Any:
+    context.add_linking_libs([callee.library])
+    return imputils.user_function(callee.fndesc, ())(context, builder, callee.signature, args)
 
 
 @functools.cache

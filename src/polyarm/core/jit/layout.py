@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from polyarm.core.guards import built_in
 from polyarm.core.state import Copies, State
 
 WORD = 8
@@ -44,11 +45,11 @@ class Array:
 
 @dataclass(frozen=True, eq=False)
 class Repeated:
-    """`Copies`, stored as the distance to the first and the distance from one to the next."""
+    """`Copies`, stored as the distance to the first, their count, and the distance from one to the next."""
 
     element: "Layout"
-    size = 2 * WORD
-    format = "2q"
+    size = 3 * WORD
+    format = "3q"
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,11 @@ class Layout:
             inner = kind.element if isinstance(kind, Repeated) else kind
             if isinstance(inner, Layout):
                 yield from inner.parts()
+
+    @cached_property
+    def built_in(self) -> bool:
+        """Is there no class of a user's in it?"""
+        return all(built_in(part.cls) for part in self.parts())
 
     @cached_property
     def compilable(self) -> bool:

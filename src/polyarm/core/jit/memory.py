@@ -3,26 +3,29 @@
 import contextlib
 import functools
 import struct
+import weakref
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, cast
+from typing import TYPE_CHECKING, Any, Generic, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polyarm.core.errors import InputError
 from polyarm.core.jit import compiler
 from polyarm.core.jit.layout import Array, Layout, Number, Repeated, layout_of
-from polyarm.core.state import Copies, State, StateT
+from polyarm.core.jit.views import view_of
+from polyarm.core.state import State, StateT
 
 MOST_BYTES = 8 * 2**30
 _CACHE_LINE = 64
+# Examples of the arguments of each method, by name.
+Examples = dict[str, tuple[object, ...]]
 
 
 class Memory(Generic[StateT]):
     """A working copy of a state. `state` is a live view of it, and `method` compiles a way in."""
 
     def __init__(self, state: StateT) -> None:
-        self.layout = layout_of(state)
+        self.layout, self.original = layout_of(state), state
         self.compiled = compiler.ENABLED and self.layout.compilable
         size = size_of(state, self.layout)
         if size > MOST_BYTES:
@@ -32,11 +35,14 @@ class Memory(Generic[StateT]):
         start = block.ctypes.data
         self.bytes, self._address = block[-start % _CACHE_LINE :][:size], _aligned(start)
         _write(state, self.layout, self.bytes, 0, _aligned(self.layout.size))
-        self._original = state
 
     @functools.cached_property
     def state(self) -> StateT:
-        return cast(StateT, _view(vars(self).pop("_original"), self.layout, self.bytes, 0))
+        return self.view()
+
+    def view(self) -> StateT:
+        """A new live view. Once an arm has come or gone, an older one's arrays of arms have the wrong length."""
+        return cast(StateT, view_of(self.original, self.layout, self.bytes))
 
     def method(self, name: str, *examples: object, long: bool = False) -> Callable[..., Any]:
         """The state's method, compiled for arguments of exactly the examples' types, which it trusts.
@@ -49,6 +55,26 @@ class Memory(Generic[StateT]):
         call = functools.partial(compiler.entry(self.layout, name, examples, long), self._address)
         call.keeps_alive = self  # type: ignore[attr-defined]
         return call
+
+
+class Calls:
+    """A memory's methods as attributes. Each is compiled when first called: a program waits only for what it uses."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Callable[..., Any]: ...
+
+    def __init__(self, memory: Memory[Any], short: Examples, long: Examples) -> None:
+        owner = weakref.ref(self)  # So that the memory is freed as soon as this is dropped.
+
+        def first_call(name: str, *arguments: object) -> Any:
+            method = memory.method(name, *(short | long)[name], long=name in long)
+            if calls := owner():
+                setattr(calls, name, method)
+            return method(*arguments)
+
+        for name in *short, *long:
+            setattr(self, name, functools.partial(first_call, name))
 
 
 @contextlib.contextmanager
@@ -65,32 +91,6 @@ def _too_large(amount: str) -> InputError:
         f"This would take {amount}, and the limit is {MOST_BYTES // 2**30} GiB. "
         "Use fewer arms, features or contexts, or a shorter window."
     )
-
-
-def parts(view: State, one_arm: bool = False) -> Iterator[tuple[State, bool]]:
-    """Every state within a view, the innermost first, and whether it was started for a single arm."""
-    for value in vars(view).values():
-        for inner in value if isinstance(value, _CopiesView) else [value]:
-            if isinstance(inner, State):
-                yield from parts(inner, one_arm or view.holds_one_arm)
-    yield view, one_arm
-
-
-def leaves(view: State, prefix: str = "") -> dict[str, NDArray[Any]]:
-    """Every number and array that a view keeps, live, by dotted name. `Copies` add a first axis."""
-    found = {}
-    for name, value in vars(view).items():
-        if name.startswith("_"):
-            continue
-        if isinstance(value, np.ndarray) and value.flags.writeable:
-            found[prefix + name] = value
-        elif isinstance(value, State):
-            found |= leaves(value, f"{prefix}{name}.")
-        elif isinstance(value, _CopiesView):
-            for path, first in leaves(value[0], f"{prefix}{name}.").items():
-                shape, strides = (value.count, *first.shape), (value.stride, *first.strides)
-                found[path] = np.lib.stride_tricks.as_strided(first, shape, strides)
-    return found
 
 
 def size_of(state: State, layout: Layout | None = None) -> int:
@@ -130,53 +130,8 @@ def _write(state: State, layout: Layout, block: Any, at: int, free: int) -> int:
         elif isinstance(kind, Repeated):
             header = _aligned(kind.element.size)
             stride = _write(value.first, kind.element, block, free, free + header) - free
-            struct.pack_into(kind.format, block, here, free - here, stride)
+            struct.pack_into(kind.format, block, here, free - here, value.count, stride)
             copies = np.ndarray((value.count, stride), np.uint8, block, free)
             copies[1:] = copies[0]
             free += copies.size
     return free
-
-
-def _view(state: State, layout: Layout, block: Any, at: int) -> State:
-    view = object.__new__(_view_class(layout))
-    attributes = vars(view)
-    for (name, (offset, kind)), value in zip(layout.places.items(), vars(state).values(), strict=True):
-        here = at + offset
-        if isinstance(kind, Number):
-            value = np.ndarray((), kind.dtype, block, here)
-        elif isinstance(kind, Array) and not kind.shared:
-            value = np.ndarray(value.shape, value.dtype, block, here + struct.unpack_from(kind.format, block, here)[0])
-        elif isinstance(kind, Layout):
-            value = _view(value, kind, block, here)
-        elif isinstance(kind, Repeated):
-            distance, stride = struct.unpack_from(kind.format, block, here)
-            value = _CopiesView(value, kind.element, block[here + distance :], stride)
-        attributes[name] = value
-    return view
-
-
-@functools.cache
-def _view_class(layout: Layout) -> type[State]:
-    """The state's own class, with its numbers read from the block and written to it."""
-
-    def number(name: str) -> property:
-        return property(lambda self: vars(self)[name][()], lambda self, value: vars(self)[name].fill(value))
-
-    numbers = {name: number(name) for name, kind in layout.fields if isinstance(kind, Number)}
-    return type(layout.cls.__name__, (layout.cls,), {**numbers, "is_view": True})
-
-
-class _CopiesView:
-    def __init__(self, copies: Copies[Any], layout: Layout, block: NDArray[np.uint8], stride: int) -> None:
-        self.first, self.count = copies.first, copies.count
-        self.layout, self.block, self.stride = layout, block, stride
-        self._recent = functools.lru_cache(16)(functools.partial(_view, self.first, layout, block))
-
-    def __getitem__(self, index: int) -> State:
-        return self._recent(index * self.stride)
-
-    def overwrite(self, target: int, source: int) -> None:
-        self.block[target * self.stride :][: self.stride] = self.block[source * self.stride :][: self.stride]
-
-    def __iter__(self) -> Iterator[State]:
-        return map(self.__getitem__, range(self.count))

@@ -12,9 +12,21 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, errors, imputils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, intrinsic, models, overload, overload_method, register_model, unbox
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    lower_builtin,
+    models,
+    overload,
+    overload_method,
+    register_model,
+    type_callable,
+    unbox,
+)
 
+from polyarm.core.guards import built_in, guarded_methods
 from polyarm.core.jit.calls import CallType
+from polyarm.core.jit.diagnosis import missing
 from polyarm.core.jit.layout import WORD, Array, Kind, Layout, Number, Repeated
 
 _WORD = ir.IntType(8 * WORD)
@@ -68,19 +80,22 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
     def generic_resolve(self, state: StateType, name: str) -> Any:
         if name in state.layout.places:
             return _type_of(state.layout.places[name][1])
-        value = getattr(state.layout.cls, name, None)
+        cls = state.layout.cls
+        value = guarded_methods(cls).get(name) or getattr(cls, name, None)
         if inspect.isfunction(value):
+            if built_in(value) and "NotImplementedError" in value.__code__.co_names:
+                raise missing(cls, name)
             return CallType(value, state)
         return numba.typeof(value) if isinstance(value, int | float) else None
 
 
-def _place(builder: Any, pointer: Any, offset: Any) -> Any:
+def place_at(builder: Any, pointer: Any, offset: Any) -> Any:
     return builder.gep(pointer, [_WORD(offset) if isinstance(offset, int) else offset], inbounds=True)
 
 
-def _fixed_word(builder: Any, pointer: Any, index: int) -> Any:
+def word_at(builder: Any, pointer: Any, index: int) -> Any:
     """A distance or a shape. Knowing that it never changes lets LLVM vectorise the loops that use it."""
-    word = builder.load(builder.bitcast(_place(builder, pointer, index * WORD), _WORD.as_pointer()))
+    word = builder.load(builder.bitcast(place_at(builder, pointer, index * WORD), _WORD.as_pointer()))
     word.set_metadata("invariant.load", builder.module.add_metadata([]))
     return word
 
@@ -91,16 +106,16 @@ def _get(context: Any, builder: Any, state: StateType, pointer: Any, name: str) 
         value = getattr(state.layout.cls, name)
         return pointer if callable(value) else context.get_constant(numba.typeof(value), value)
     offset, kind = state.layout.places[name]
-    place, wanted = _place(builder, pointer, offset), _type_of(kind)
+    place, wanted = place_at(builder, pointer, offset), _type_of(kind)
     if isinstance(kind, Number):
         return context.unpack_value(builder, wanted, builder.bitcast(place, _data(context, wanted)))
     if not isinstance(kind, Array):
         return place
     array = context.make_array(wanted)(context, builder)
-    first = _fixed_word(builder, place, 0)
+    first = word_at(builder, place, 0)
     data = builder.inttoptr(first, place.type) if kind.shared else builder.gep(place, [first])
     data = builder.bitcast(data, _data(context, wanted.dtype))
-    shape = [_fixed_word(builder, place, 1 + axis) for axis in range(kind.dimensions)]
+    shape = [word_at(builder, place, 1 + axis) for axis in range(kind.dimensions)]
     strides = [_WORD(np.dtype(kind.dtype).itemsize)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
@@ -122,15 +137,27 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     # Numba has already cast the value, and would round it without a word.
     if getattr(args[1], "opname", "") == "fptosi":
         raise errors.TypingError(f"{where} starts as a whole number but is given a float. Start it as 0.0.")
-    place = builder.bitcast(_place(builder, args[0], offset), _data(context, wanted))
+    place = builder.bitcast(place_at(builder, args[0], offset), _data(context, wanted))
     context.pack_value(builder, wanted, args[1], place)
+
+
+def element_at(builder: Any, place: Any, index: Any, stride: Any) -> Any:
+    """The address of one of the copies, or one row of the array, that is described at this place."""
+    return builder.gep(place, [builder.add(word_at(builder, place, 0), builder.mul(index, stride))])
+
+
+@lower_builtin(len, _CopiesType)  # type: ignore[untyped-decorator]
+def _count(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return word_at(builder, args[0], 1)
+
+
+type_callable(len)(lambda context: lambda copies: types.int64 if isinstance(copies, _CopiesType) else None)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _copy_at(typing: Any, copies: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        distance, stride = (_fixed_word(builder, args[0], word) for word in (0, 1))
-        return builder.gep(args[0], [builder.add(distance, builder.mul(args[1], stride))])
+        return element_at(builder, args[0], args[1], word_at(builder, args[0], 2))
 
     return copies.element(copies, types.int64), generate
 
@@ -145,7 +172,7 @@ def _getitem(copies: Any, index: Any) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def _overwrite(typing: Any, copies: Any, target: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cgutils.raw_memcpy(builder, args[1], args[2], _fixed_word(builder, args[0], 1), 1)
+        cgutils.raw_memcpy(builder, args[1], args[2], word_at(builder, args[0], 2), 1)
         return context.get_dummy_value()
 
     return types.none(copies, target, source), generate

@@ -1,18 +1,17 @@
-"""The options that Numba compiles with. No other module sets any."""
+"""The options that Numba compiles with, and the marks by which a function asks for others."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from polyarm.core.guards import built_in
+
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 
-def built_in(thing: Any) -> bool:
-    return bool(thing.__module__.partition(".")[0] == "polyarm")
-
-
-def options_for(function: Callable[..., Any]) -> dict[str, Any]:
+def options_for(function: Callable[..., Any], bounds_checked: bool) -> dict[str, Any]:
     marks = vars(function)
     return {
+        "boundscheck": bounds_checked,
         # Division by zero gives infinity, as in NumPy. A check would stop loops from being vectorised.
         "error_model": "numpy",
         "fastmath": marks.get("fastmath", False),

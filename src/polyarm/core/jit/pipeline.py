@@ -12,9 +12,10 @@ from llvmlite import binding, ir
 from numba.core import codegen, compiler, typed_passes, untyped_passes
 from numba.core.registry import cpu_target
 
+from polyarm.core.guards import built_in, short_name
+from polyarm.core.jit.diagnosis import located, naming
 from polyarm.core.jit.hints import add_hints
-from polyarm.core.jit.indexing import UnsignedIndexes
-from polyarm.core.jit.options import built_in, options_for
+from polyarm.core.jit.options import options_for
 
 # Our own compiled code has no closures, comprehensions or whole-array expressions.
 _UNNEEDED = (untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites)
@@ -71,7 +72,6 @@ class _Compiler(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         if built_in(self.state.func_id.func):
-            passes.add_pass_after(UnsignedIndexes, typed_passes.NopythonRewrites)
             passes.passes = [each for each in passes.passes if each[0] not in _UNNEEDED]
         passes.finalize()
         return [passes]
@@ -86,11 +86,33 @@ class ProgramCompiler(_Compiler):
         return super().compile_extra(function)
 
 
-@functools.cache
+# The user's functions that are being compiled, the innermost last.
+_CULPRITS: list[str] = []
+
+
 def piece(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    """The function for these argument types, as compiled code calls it."""
+    """The function for these argument types, as compiled code calls it.
+
+    A user's function has bounds checks, and so has all that it calls: it may pass a model any number as an arm.
+    """
+    if built_in(function):
+        return _piece(function, arguments, _CULPRITS[-1] if _CULPRITS else None)
+    _CULPRITS.append(short_name(function))
+    try:
+        return _piece(function, arguments, _CULPRITS[-1])
+    finally:
+        _CULPRITS.pop()
+
+
+@functools.cache
+def _piece(function: Callable[..., Any], arguments: tuple[Any, ...], culprit: str | None) -> Any:
     flags, context = compiler.Flags(), cpu_target.target_context
-    cpu_target.options.parse_as_flags(flags, options_for(function) | {"nopython": True, "no_cpython_wrapper": True})
+    context = naming(context, culprit) if culprit else context
+    options = options_for(function, bounds_checked=culprit is not None)
+    cpu_target.options.parse_as_flags(flags, options | {"nopython": True, "no_cpython_wrapper": True})
     flags.no_compile = True
-    library = _Piece(context, function)
-    return _Compiler(cpu_target.typing_context, context, library, arguments, None, flags, {}).compile_extra(function)
+    pipeline = _Compiler(cpu_target.typing_context, context, _Piece(context, function), arguments, None, flags, {})
+    try:
+        return pipeline.compile_extra(function)
+    except Exception as error:  # Numba refuses some code with errors of any class.
+        raise located(error, function) from None

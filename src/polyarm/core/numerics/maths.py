@@ -1,51 +1,17 @@
 """Functions that vectorise. Those in `math` are calls into C, which take a loop one number at a time."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import lower_builtin, type_callable
 
-from polyarm.core.jit.options import fused, outlined
-from polyarm.core.state import State
+from polyarm.core.jit.intrinsics import greater
+from polyarm.core.jit.options import fused
 
 _LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
 # Adding this rounds a float to a whole number, which is then its lowest bits.
 _ROUNDER = 1.5 * 2.0**52
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-_EARLY_ROOT_LOGS = np.sqrt(np.log(np.arange(4096).clip(1)))
-
-
-def greater(first: float, second: float) -> float:
-    """`max`, for numbers that are never NaN."""
-    return max(first, second)
-
-
-def lesser(first: float, second: float) -> float:
-    return min(first, second)
-
-
-def either(condition: bool, first: int, second: int) -> int:
-    """`first if condition else second` without a branch, for a condition that cannot be predicted."""
-    return second + (first - second) * int(condition)
-
-
-def _compile_as(function: Callable[[float, float], float], instruction: str) -> None:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        args = [context.cast(builder, *each, types.float64) for each in zip(args, signature.args, strict=True)]
-        double = args[0].type
-        intrinsic = builder.module.declare_intrinsic(instruction, [double], ir.FunctionType(double, [double, double]))
-        return builder.call(intrinsic, args, fastmath=("nnan", "nsz"))
-
-    type_callable(function)(lambda context: lambda first, second: types.float64)
-    lower_builtin(function, types.Any, types.Any)(generate)
-
-
-_compile_as(greater, "llvm.maxnum")
-_compile_as(lesser, "llvm.minnum")
+_LOGS = np.log(np.arange(4096).clip(1))
 
 
 @fused
@@ -77,22 +43,6 @@ def log(x: float) -> float:
     return float(twos * (_LN2_HIGH + _LN2_LOW) + 2.0 * s * (low + s8 * high))
 
 
-class RootLog(State):
-    """sqrt(ln t) for a t that counts up. Many at a time cost hardly more than one."""
-
-    def __init__(self) -> None:
-        self._values = np.zeros(64)
-        self._first = -self._values.size
-
-    def at(self, t: int) -> float:
-        if t < _EARLY_ROOT_LOGS.size:
-            return float(_EARLY_ROOT_LOGS[t])
-        if not self._first <= t < self._first + self._values.size:
-            self._fill(t)
-        return float(self._values[t - self._first])
-
-    @outlined
-    def _fill(self, t: int) -> None:
-        self._first = t
-        for i in range(self._values.size):
-            self._values[i] = math.sqrt(log(float(t + i)))
+def log_of_count(count: int) -> float:
+    """ln n, from a table while n is small."""
+    return float(_LOGS[count]) if 0 <= count < _LOGS.size else log(float(count))

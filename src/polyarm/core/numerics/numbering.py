@@ -11,6 +11,8 @@ from polyarm.core.state import State
 class Numbering(State):
     """A hash table of 64-bit fingerprints. Among a million vectors, the chance that two share one is 3e-8."""
 
+    axes = {"fingerprints": "contexts"}
+
     def __init__(self, room: int) -> None:
         self.used = 0
         self.fingerprints = np.zeros(room, np.uint64)

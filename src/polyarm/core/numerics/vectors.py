@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Floats, Reals
+from polyarm.core.arrays import Floats, Ints, Reals
+from polyarm.core.jit.intrinsics import greater, lesser, prefetch
 from polyarm.core.jit.options import elementwise, outlined, reordered
-from polyarm.core.numerics.maths import exp, greater, lesser, log
+from polyarm.core.numerics.maths import exp, log
 from polyarm.core.numerics.random import Random
 
 _POSITION = 2**20 - 1
 _STRETCH = 64
+_FLOATS_IN_CACHE_LINE = 8
 
 
 def fill(values: Reals, size: int, value: float) -> None:
@@ -22,6 +24,17 @@ def fill(values: Reals, size: int, value: float) -> None:
 def copy(source: Floats, target: Floats) -> None:
     for i in range(source.size):
         target[i] = source[i]
+
+
+def prefetch_all(values: Floats) -> None:
+    """A long table's rows come too slowly for the processor to see the pattern, and ask for them itself."""
+    for line in range((values.size + _FLOATS_IN_CACHE_LINE - 1) // _FLOATS_IN_CACHE_LINE):
+        prefetch(values[line * _FLOATS_IN_CACHE_LINE :])
+
+
+def gather(source: Floats, positions: Ints, target: Floats) -> None:
+    for i in range(positions.size):
+        target[i] = source[positions[i]]
 
 
 @elementwise
@@ -73,10 +86,6 @@ def pick_largest(values: Floats, size: int, rng: Random) -> int:
 def pick_among_ties(values: Floats, size: int, rng: Random) -> int:
     """`pick_largest`, where a race would probably not settle it."""
     top = largest(values, size)
-    for _ in range(size // _STRETCH):  # Where ties are many, guessing finds one long before counting them would.
-        position = rng.below(size)
-        if values[position] == top:
-            return position
     skip, start = rng.below(_occurrences(values[:size], top)), 0
     while start + _STRETCH < size:
         within = _occurrences(values[start : start + _STRETCH], top)

@@ -17,6 +17,14 @@ class Clusters(State):
     Features are kept in their own units, so a new scale or metric spoils nothing.
     """
 
+    axes = {
+        "counts": "fixed",
+        "rewards": "fixed",
+        "scatters": "fixed",
+        "centres": "fixed features",
+        "variances": "fixed features",
+    }
+
     def __init__(self, budget: int, features: int) -> None:
         self.size = 0
         self.counts = np.zeros(budget)

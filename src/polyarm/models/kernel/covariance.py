@@ -28,6 +28,15 @@ class Covariance(State):
     have normal priors, and climb the evidence by the sign of its slope (Riedmiller and Braun, 1993).
     """
 
+    axes = {
+        "prior_means": "features",
+        "prior_variances": "features",
+        "logs": "features",
+        "steps": "features",
+        "stretches": "features",
+        "shares": "features",
+    }
+
     def __init__(self, features: int, shrinks: bool) -> None:
         self.features = Scaler(features, shrinks)
         self.prior_means = np.concatenate([[-1.0, 0.0, -0.7], np.zeros(features)])

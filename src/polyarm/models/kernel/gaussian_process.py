@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Floats, Ints
+from polyarm.core.arrays import Floats
 from polyarm.core.jit.options import outlined, reordered
 from polyarm.core.numerics.vectors import add_scaled, dot, fill
 from polyarm.core.state import State
@@ -39,9 +39,6 @@ class SparseGaussianProcess(State):
 
     def outdate(self) -> None:
         self._placed = self._solved = 0
-
-    def rearranged(self, moved: Ints, added: Ints) -> None:
-        self.outdate()
 
     @outlined
     def _locate(self, prior: Covariance) -> None:

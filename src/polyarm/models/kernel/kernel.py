@@ -54,11 +54,12 @@ class Kernel(Model):
 class Processes(Sums):
     """Every arm's process, and the prior that they share. Forgetting is put off until `catch_up`."""
 
+    axes = {"arms": "arms"}
+
     def __init__(self, model: Kernel, problem: Problem) -> None:
         super().__init__(model.discount, model.window, problem.features)
         self.arms = Copies(SparseGaussianProcess(model.budget, problem.features), problem.arms)
         self.prior = Covariance(problem.features, shrinks=self.horizon == math.inf)
-        self._size = problem.arms
         self.owed = 1.0
 
     def accumulate(self, x: Floats, arm: int, reward: float, weight: float) -> None:
@@ -72,7 +73,7 @@ class Processes(Sums):
 
     @outlined
     def _pay(self) -> None:
-        for arm in range(self._size):
+        for arm in range(len(self.arms)):
             self.arms[arm].clusters.fade(self.owed)
             self.arms[arm].outdate()
         self.owed = 1.0
@@ -87,6 +88,8 @@ class Processes(Sums):
 
 
 class KernelBeliefs(Beliefs):
+    axes = {"_means": "arms"}
+
     def __init__(self, model: Kernel, problem: Problem) -> None:
         self.data = Processes(model, problem)
         self.rewards = Scaler(1)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.blas import add_product
 from polyarm.core.jit.options import outlined
-from polyarm.core.numerics.matrices import add_product
 from polyarm.core.numerics.vectors import copy, fill, scale
 from polyarm.core.state import State
 
@@ -13,6 +13,13 @@ _TILE_ROWS, _TILE_COLUMNS = 32, 128
 
 class GramMatrix(State):
     """Only the lower triangle of `sums` means anything, and only after `flush`."""
+
+    axes = {
+        "sums": "arms features features",
+        "queue": "arms features features",
+        "queue_weights": "arms features",
+        "queued": "arms",
+    }
 
     def __init__(self, arms: int, size: int) -> None:
         length = min(max(size, 16), 64)  # Long enough to add quickly, in little more room than the sums.

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.blas import add_product
 from polyarm.core.jit.options import outlined
-from polyarm.core.numerics.matrices import add_product
 from polyarm.core.numerics.vectors import add_scaled, dot, fill, scale
 from polyarm.core.state import State
 

@@ -65,7 +65,7 @@ class LinearBeliefs(RegressionBeliefs):
             row[j] = x[j] - origin[j]
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        self._outlook.clear()
+        self._predictions.clear()
         outgrown, due = self.features.update(x), self.measure(reward)
         self.offset = self.rewards.origin[0]
         self.read(x)

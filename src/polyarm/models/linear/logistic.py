@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.intrinsics import greater
 from polyarm.core.jit.options import outlined
-from polyarm.core.numerics.maths import exp, greater, log
+from polyarm.core.numerics.maths import exp, log
 from polyarm.core.problem import Problem
 from polyarm.models.linear.linear import LinearBeliefs
 from polyarm.models.model import Beliefs, Model
@@ -47,13 +48,15 @@ class Logistic(Model):
 
 
 class LogisticBeliefs(LinearBeliefs):
+    axes = {"counts": "arms"}
+
     def __init__(self, model: Logistic, problem: Problem) -> None:
         super().__init__(problem, model.discount, model.window)
         self.fit.anchor_penalty = 1.0 / _LEVEL_VARIANCE
         self.counts = np.zeros(problem.arms)
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        self._outlook.clear()
+        self._predictions.clear()
         self.keep_up(self.features.update(x), self.measure(reward))
         self.read(x)
         self.fit.ready(arm)

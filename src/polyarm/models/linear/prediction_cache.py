@@ -3,8 +3,8 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.blas import add_product
 from polyarm.core.jit.options import elementwise, fused, outlined
-from polyarm.core.numerics.matrices import add_product
 from polyarm.core.numerics.vectors import copy, fill
 from polyarm.core.state import State
 from polyarm.models.linear.regression import Regression

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from polyarm.core.arrays import Floats, Ints
+from polyarm.core.arrays import Floats
 from polyarm.core.jit.options import outlined, reordered
 from polyarm.core.numerics.vectors import add_scaled, dot, fill
 from polyarm.models.linear.gram_matrix import GramMatrix
@@ -25,6 +25,18 @@ class Regression(Sums):
     A penalty of infinity keeps a weight at 0.
     """
 
+    axes = {
+        "penalties": "features",
+        "anchor": "features",
+        "targets": "arms features",
+        "weights": "arms features",
+        "roots": "arms features features",
+        "squares": "arms",
+        "counts": "arms",
+        "unread": "arms",
+        "_unexplained": "arms",
+    }
+
     def __init__(self, arms: int, size: int, penalty: float, discount: float | None, window: int | None) -> None:
         super().__init__(discount, window, size)
         self.penalties = np.full(size, penalty)
@@ -38,7 +50,7 @@ class Regression(Sums):
         self.weights = np.zeros((arms, size))
         # Rows since the arm was last read. At `size`, its root is out of date.
         self.unread = np.full(arms, size)
-        self._maker, self._gain = InverseCholesky(size), np.zeros(size)
+        self._cholesky, self._gain = InverseCholesky(size), np.zeros(size)
         self._unexplained = np.full(arms, -1.0)
 
     def accumulate(self, z: Floats, arm: int, y: float, weight: float) -> None:
@@ -104,7 +116,7 @@ class Regression(Sums):
     def _solve(self, arm: int) -> None:
         size, root, weights = self.anchor.size, self.roots[arm], self.weights[arm]
         self.products.flush(arm)
-        self._maker.make(root, self.products.sums[arm], self.penalties, self.anchor, self.anchor_penalty)
+        self._cholesky.make(root, self.products.sums[arm], self.penalties, self.anchor, self.anchor_penalty)
         fill(weights, size, 0.0)
         for i in range(size):
             row = root[i]
@@ -151,5 +163,5 @@ class Regression(Sums):
             result += self.roots[arm, i, j] ** 2
         return result
 
-    def rearranged(self, moved: Ints, added: Ints) -> None:
+    def features_added(self) -> None:
         self.outdate()

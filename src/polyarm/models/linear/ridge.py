@@ -15,37 +15,37 @@ from polyarm.models.statistics.scaler import Scaler
 
 
 class RegressionBeliefs(Beliefs):
-    """A regression on the row (1, x). Subclasses have `update`, which must clear the outlook, and `noise`."""
+    """A regression on the row (1, x). Subclasses have `update`, which must clear `_predictions`, and `noise`."""
 
     def __init__(self, problem: Problem, penalty: float, discount: float | None, window: int | None) -> None:
         self.fit = Regression(problem.arms, 1 + problem.features, penalty, discount, window)
         self.rewards = Scaler(1)
         self._row = np.ones(1 + problem.features)
-        self._outlook = PredictionCache(problem.arms, problem.features)
+        self._predictions = PredictionCache(problem.arms, problem.features)
 
     def read(self, x: Floats) -> None:
         copy(x, self._row[1:])
 
     @outlined
     def foresee(self, contexts: Floats) -> None:
-        self._outlook.clear()
+        self._predictions.clear()
         for row in range(contexts.shape[0]):
             self.read(contexts[row])
-            self._outlook.add(contexts[row], self._row)
+            self._predictions.add(contexts[row], self._row)
 
     def consider(self, x: Floats, arms: Ints) -> None:
-        self._outlook.find(x)
-        if not self._outlook.found():
+        self._predictions.find(x)
+        if not self._predictions.found():
             self.read(x)
         for arm in arms:
             self.fit.ready(arm)
 
     def prediction(self, arm: int) -> float:
-        return self._outlook.mean(self.fit, arm) if self._outlook.found() else self.fit.predict(self._row, arm)
+        return self._predictions.mean(self.fit, arm) if self._predictions.found() else self.fit.predict(self._row, arm)
 
     def variance(self, arm: int) -> float:
-        if self._outlook.found():
-            return self._outlook.variance(self.fit, arm)
+        if self._predictions.found():
+            return self._predictions.variance(self.fit, arm)
         return self.fit.variance(self._row, arm)
 
     def mean(self, arm: int) -> float:
@@ -64,7 +64,7 @@ class RidgeBeliefs(RegressionBeliefs):
         self._noise = 0.0  # Until a rule asks for it.
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
-        self._outlook.clear()
+        self._predictions.clear()
         self._noise = 0.0
         self.rewards.update_only(reward)
         self.read(x)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError
 from polyarm.core.extras import optional
 from polyarm.core.problem import Problem
 from polyarm.models.model import Beliefs, Model
@@ -13,7 +14,8 @@ from polyarm.models.regressor.estimators import Estimator, described
 from polyarm.models.statistics.reward_scale import RewardScale
 from polyarm.models.statistics.rows import Rows
 
-_LEAST_ROWS = 10
+# An arm with fewer rows than the first is judged by its plain mean. No estimator should need more than the second.
+_LEAST_ROWS, _ENOUGH_ROWS = 10, 2000
 
 
 class Regressor(Model):
@@ -103,17 +105,31 @@ class RegressorBeliefs(Beliefs):
         return float(self.scale.counts[arm])
 
 
+def _fitted(model: Regressor, contexts: Floats, rewards: Floats) -> Any:
+    """The estimator, or None if it needs more rows, as one with 20 neighbours or 20 folds does.
+
+    Estimators have no common way to say so. It is so if they fail on the rows, but not on the same rows repeated.
+    """
+    for rows in np.arange(len(rewards)), np.arange(max(min(model.budget, _ENOUGH_ROWS), len(rewards))) % len(rewards):
+        try:
+            estimator = model.unfitted()
+            estimator.fit(contexts[rows], rewards[rows])
+            estimator.predict(contexts[:1])
+            return estimator if rows.size == len(rewards) else None
+        except ValueError as error:
+            reason = error
+    raise InputError(f"{model!r} cannot be fitted: {reason}")
+
+
 class _Fit:
     def __init__(self, model: Regressor, contexts: Floats, rewards: Floats, own: Any) -> None:
         self.varied = np.flatnonzero((contexts != contexts[:1]).any(axis=0))
         columns = contexts[:, self.varied]
         self.centre: Floats = columns.mean(axis=0) if len(columns) else np.zeros(0)
         self.scale: Floats = columns.std(axis=0) if len(columns) else np.zeros(0)
-        self.estimator, self._last = model.unfitted(), (b"", 0.0)
-        if self.varied.size and own.sum() >= max(_LEAST_ROWS, getattr(self.estimator, "n_neighbors", 0)):
-            self.estimator.fit(self.standardised(contexts[own]), rewards[own])
-        else:
-            self.estimator = None
+        self.estimator, self._last = None, (b"", 0.0)
+        if self.varied.size and own.sum() >= _LEAST_ROWS:
+            self.estimator = _fitted(model, self.standardised(contexts[own]), rewards[own])
 
     def standardised(self, x: Floats) -> Floats:
         return np.asarray((x[..., self.varied] - self.centre) / self.scale)

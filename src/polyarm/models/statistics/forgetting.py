@@ -22,6 +22,8 @@ def check_forgetting(model: Spec) -> None:
 class Sums(State):
     """Subclasses say what is summed, in `accumulate` and `fade`."""
 
+    axes = {"window_weights": "fixed"}
+
     def __init__(self, discount: float | None, window: int | None, features: int) -> None:
         self.discount = float(discount or 1.0)
         self.horizon = float(window or (1.0 / (1.0 - self.discount) if self.discount < 1.0 else math.inf))
@@ -59,6 +61,6 @@ class Sums(State):
     @outlined
     def _replay(self, slot: int, sign: float) -> None:
         window = self.window
-        if window.arms[slot] >= 0:
+        if window.holds(slot):
             weight = sign * self.window_weights[slot]
             self.accumulate(window.contexts[slot], window.arms[slot], window.rewards[slot], weight)

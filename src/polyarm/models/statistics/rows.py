@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from polyarm.core.arrays import Floats, Ints
+from polyarm.core.arrays import Floats
 from polyarm.core.numerics.vectors import copy
 from polyarm.core.state import State
 
 
 class Rows(State):
-    """A ring. A slot whose arm is -1 is empty, or its arm has been removed."""
+    """A ring, of which the first `held()` slots are in use. A row's arm is -1 once that arm has been removed."""
+
+    axes = {"contexts": "fixed features", "arms": "fixed", "rewards": "fixed"}
 
     def __init__(self, size: int, features: int) -> None:
         self.added = 0
-        self.contexts = np.zeros((size, features))
-        self.arms = np.full(size, -1)
-        self.rewards = np.zeros(size)
+        self.contexts, self.arms, self.rewards = np.zeros((size, features)), np.zeros(size, np.int64), np.zeros(size)
 
     def add(self, x: Floats, arm: int, reward: float) -> None:
         slot = self.slot(-1)
@@ -29,8 +29,16 @@ class Rows(State):
         """Where the row stands that came `age` rows before the latest. The next will stand at age -1."""
         return (self.added - 1 - age) % self.arms.size
 
-    def rearranged(self, moved: Ints, added: Ints) -> None:
-        self.arms[:] = np.append(moved, -1)[self.arms]
+    def holds(self, slot: int) -> bool:
+        """Is there a row in the slot, and is its arm still there?"""
+        return bool(slot < self.added and self.arms[slot] >= 0)
+
+    def arm_removed(self, arm: int, first: int, places: int) -> None:
+        for slot in range(self.held()):
+            if self.arms[slot] == arm:
+                self.arms[slot] = -1
+            elif self.arms[slot] >= first:
+                self.arms[slot] -= places
 
     def sound(self, arms: int) -> bool:
         return self.added >= 0 and bool(np.all(self.arms < arms))

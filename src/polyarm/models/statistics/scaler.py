@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.jit.options import elementwise, fused, outlined
+from polyarm.core.jit.options import elementwise, outlined
 from polyarm.core.numerics.vectors import copy
 from polyarm.core.state import State
+from polyarm.models.statistics.moments import welford
 
 
 class Scaler(State):
@@ -16,6 +17,15 @@ class Scaler(State):
     Everything is measured from `origin`, the first context, so that a Unix time loses no digits. A feature
     that has never varied has scale 0. One with two values has half their distance, however rare either is.
     """
+
+    axes = {
+        "origin": "features",
+        "means": "features",
+        "squares": "features",
+        "other": "features",
+        "centre": "features",
+        "scale": "features",
+    }
 
     def __init__(self, features: int, shrinks: bool = True) -> None:
         self.shrinks = shrinks
@@ -46,14 +56,11 @@ class Scaler(State):
         self.count += 1.0
         return self._take(0, value, self.count)
 
-    @fused
     def _take(self, j: int, value: float, count: float) -> bool:
-        value, other, share = value - self.origin[j], self.other[j], 1.0 / count
-        step = value - self.means[j]
-        squares = self.squares[j] + step * step * (1.0 - share)
+        value, other = value - self.origin[j], self.other[j]
+        self.means[j], square = welford(self.means[j], count, value)
+        self.squares[j] = squares = self.squares[j] + square
         outgrown = squares > 4.0 * count * self.scale[j] * self.scale[j]
-        self.means[j] += step * share
-        self.squares[j] = squares
         self.other[j] = other if (value == 0.0) | (value == other) else value if other == 0.0 else math.inf
         return bool(outgrown)
 

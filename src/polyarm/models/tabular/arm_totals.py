@@ -9,6 +9,8 @@ from polyarm.models.statistics.forgetting import Sums
 
 
 class ArmTotals(Sums):
+    axes = {"counts": "arms", "totals": "arms", "shifts": "arms", "efficiencies": "arms"}
+
     def __init__(self, arms: int, discount: float | None = None, window: int | None = None) -> None:
         super().__init__(discount, window, features=0)
         self.counts = np.zeros(arms)

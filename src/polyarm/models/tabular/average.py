@@ -38,6 +38,7 @@ class Average(Model):
 
 
 class Averages(Beliefs):
+    axes = {"estimates": "arms", "counts": "arms", "widths": "arms", "shifts": "arms"}
     separate = True
 
     def __init__(self, model: Average, problem: Problem) -> None:

@@ -7,7 +7,7 @@ from polyarm.core.arrays import Floats, Ints
 from polyarm.core.numerics.maths import exp, log
 from polyarm.core.numerics.random import Random
 from polyarm.core.problem import Problem
-from polyarm.core.spec import EachArm
+from polyarm.core.spec import EachArm, numbers_in
 from polyarm.models.model import REACH, Beliefs, Model
 from polyarm.models.statistics.forgetting import check_forgetting
 from polyarm.models.tabular.arm_totals import ArmTotals
@@ -51,17 +51,16 @@ class Beta(Model):
 
 
 class BetaBeliefs(Beliefs):
+    axes = {"alphas": "arms", "betas": "arms"}
+
     def __init__(self, model: Beta, problem: Problem) -> None:
-        self.alphas, self.betas = (
-            problem.each(model.alpha, default=1.0),
-            problem.each(model.beta, default=1.0),
-        )
+        self.alphas, self.betas = problem.each(model.alpha, default=1.0), problem.each(model.beta, default=1.0)
         self.data = ArmTotals(problem.arms, model.discount, model.window)
         self.separate = self.data.horizon == math.inf
         # A shape below 1 piles draws so close to 0 or 1 that only their log odds tell them apart.
-        self._spiked = bool(min(self.alphas.min(), self.betas.min()) < 1.0)
-        # The odds follow the first update after each draw. After more, they are shaped anew when next needed.
-        self._odds, self._shaped, self._drawn = BetaSampler(problem.arms), False, False
+        self._spiked = min(*numbers_in(model.alpha), *numbers_in(model.beta)) < 1.0
+        # The sampler follows the first update after each draw. After more, it is shaped anew when next needed.
+        self._sampler, self._shaped, self._drawn = BetaSampler(problem.arms), False, False
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         self.data.add(x, arm, reward, 1.0)
@@ -101,11 +100,14 @@ class BetaBeliefs(Beliefs):
         for arm in range(0 if self._shaped else arms.size):
             self._reshape(arm)
         self._shaped = self._drawn = True
-        self._odds.draw(out, rng)
+        self._sampler.draw(out[: arms.size], rng)
 
     def _reshape(self, arm: int) -> None:
         alpha, beta = self.shapes(arm)
-        self._odds.shape(arm, alpha, beta)
+        self._sampler.shape(arm, self.alphas.size, alpha, beta)
+
+    def arms_changed(self) -> None:
+        self._shaped = self._drawn = False
 
     # On the scale of log odds the density is smooth and has one peak, whatever the shapes.
 

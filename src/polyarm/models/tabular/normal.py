@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.numerics.maths import greater
+from polyarm.core.jit.intrinsics import greater
 from polyarm.core.numerics.random import Random
 from polyarm.core.problem import Problem
 from polyarm.core.spec import EachArm
@@ -49,8 +49,10 @@ class Normal(Model):
 
 
 class NormalBeliefs(Beliefs):
+    axes = {"prior_means": "arms", "unplaced": "arms", "prior_variances": "arms", "noise_variances": "arms"}
+
     def __init__(self, model: Normal, problem: Problem) -> None:
-        # A number that is to come from the data stands as 0.
+        # A variance that is to come from the data stands as 0, and such a mean is `unplaced`.
         self.prior_means = problem.each(model.mean, default=0.0)
         self.unplaced = np.isnan(problem.each(model.mean, default=math.nan)) * 1.0
         self.prior_variances = problem.each(model.sd, default=0.0) ** 2
@@ -74,16 +76,25 @@ class NormalBeliefs(Beliefs):
         self.data.correct(arm, shift, efficiency)
 
     def bell(self, arm: int) -> tuple[float, float]:
-        """Written without branches, so that a loop over the arms is vectorised."""
-        scale, doubt, noise = self.scale, self.prior_variances[arm], self.noise_variances[arm]
-        centre = self.prior_means[arm] + self.unplaced[arm] * scale.centre
-        # While the rewards have shown no scale, one that the user gave stands in for it.
-        stand_in = (1.0 - scale.known) * (greater(doubt, noise) + (doubt + noise == 0.0))
-        doubt += (doubt == 0.0) * (stand_in + scale.known * (self.doubt + (centre - scale.centre) ** 2))
-        noise += (noise == 0.0) * (stand_in + scale.known * scale.arm_variance(arm))
-        count = self.data.count(arm)
-        gain = doubt / (noise + count * doubt)
-        return centre + gain * (self.data.total(arm) - count * centre), math.sqrt(gain * noise)
+        """The conjugate update: the posterior's mean and standard deviation, after n rewards with this total."""
+        prior_mean, prior_variance, noise_variance = self.prior(arm)
+        n, total = self.data.count(arm), self.data.total(arm)
+        gain = prior_variance / (noise_variance + n * prior_variance)
+        mean = prior_mean + gain * (total - n * prior_mean)
+        variance = gain * noise_variance  # 1 / (1 / prior_variance + n / noise_variance)
+        return mean, math.sqrt(variance)
+
+    def prior(self, arm: int) -> tuple[float, float, float]:
+        """The prior's mean and variance, and the noise's variance: as given, or else from the rewards so far."""
+        scale, variance, noise = self.scale, self.prior_variances[arm], self.noise_variances[arm]
+        mean = self.prior_means[arm]
+        if self.unplaced[arm] > 0.0:
+            mean = scale.centre
+        if scale.known > 0.0:
+            usual_variance, usual_noise = self.doubt + (mean - scale.centre) ** 2, scale.arm_variance(arm)
+        else:  # While the rewards have shown no scale, one that the user gave stands in for it.
+            usual_variance = usual_noise = greater(variance, noise) or 1.0
+        return mean, variance or usual_variance, noise or usual_noise
 
     def draws(self, arms: Ints, out: Floats, rng: Random) -> None:
         if arms.size < self.prior_means.size:

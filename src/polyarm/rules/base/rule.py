@@ -21,10 +21,6 @@ class Policy(Spec, abstract=True):
         """The concrete policy that this one stands for, which is what a saved bandit records."""
         return self
 
-    def former_name(self, name: str) -> str:
-        """Where a part of its state was kept before a first context changed what the policy stands for."""
-        return name
-
     @property
     def estimator(self) -> Model:
         """The model behind the policy's estimates."""

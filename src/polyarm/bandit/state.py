@@ -1,4 +1,4 @@
-"""The compiled side of a `Bandit`. It trusts its arguments."""
+"""The compiled state of a `Bandit`. It trusts its arguments."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,38 +7,69 @@ from polyarm.bandit.arm_statistics import ArmStatistics
 from polyarm.bandit.slate import Slate
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.options import outlined
-from polyarm.core.jit.prefetch import prefetch
+from polyarm.core.jit.resizing import resize
 from polyarm.core.numerics.random import Random
-from polyarm.core.numerics.vectors import mix_even, pick
+from polyarm.core.numerics.vectors import mix_even, pick, prefetch_all
 from polyarm.core.problem import Problem
-from polyarm.core.spec import LARGEST
 from polyarm.core.state import State
 from polyarm.models.model import FORESEEN
 from polyarm.models.probability_of_best import ProbabilityOfBest
 from polyarm.rules.base.learner import NO_KEYS, Learner
 
 Mask = NDArray[np.bool_]
+# In place of an edition: the caller holds the lock; no call without the lock is let in.
+LOCKED, CLOSED = -1, -2
+# In place of a count of eligible arms.
+EVERY_ARM = 0
+
+_TABLE, _NUMBERS, _ARMS = np.zeros((1, 1)), np.zeros(1), np.zeros(1, np.int64)
+# The methods that `Bandit` calls, with examples of their arguments. Other threads run during the long ones.
+SHORT_CALLS = {
+    "choose": (0, 0),
+    "draw": (0, 0.0),
+    "rank": (0, _ARMS),
+    "update": (0, 0, 0.0, 0.0),
+    "posteriors": (_NUMBERS, _TABLE),
+    "resize": (0, 0),
+}
+LONG_CALLS = {
+    "choose_many": (_TABLE, _ARMS),
+    "update_many": (_TABLE, _ARMS, _NUMBERS, _NUMBERS),
+    "probabilities": (_TABLE, _TABLE.astype(bool), _TABLE),
+    "values": (_TABLE, _TABLE),
+}
 
 
-class Agent(State):
-    """A single call finds its context in `_x`, and its `size` eligible arms in `_some`, unless it has all.
+class BanditState(State):
+    """A single call finds its context in `_x`, and its `size` eligible arms in `_some`.
 
     Taking a lock costs more than a choice. A short compiled call holds the GIL, so it needs none as long as no
-    longer job is under way. `_open` says that none is; while it is off, a call without the lock is turned away.
+    longer job is under way, and the caller's arm numbers are current. So a call without the lock brings the
+    edition of the arms that it read, and is turned away unless that is the one that the state is `_open_to`.
     """
+
+    axes = {"_all": "arms"}
 
     def __init__(self, learner: Learner, problem: Problem) -> None:
         self.learner = learner
         self.rng = Random()
-        self.record = ArmStatistics(problem.arms)
+        self.statistics = ArmStatistics(problem.arms)
         self.in_order = False
-        self._open = False
+        self._open_to = CLOSED
+        self._rows_learned = 0
         self._x = np.zeros(problem.features)
         self._all = np.arange(problem.arms)
         self._some = np.zeros(problem.arms, np.int64)
         self._out = np.zeros(problem.arms)
         self._slate = Slate(problem.arms)
-        self._contest = ProbabilityOfBest(problem.arms)
+        self._best = ProbabilityOfBest(problem.arms)
+
+    def resize(self, arms: int, removed: int) -> None:
+        self._open_to = CLOSED
+        resize(self, arms, removed, self._some.size - 1)
+        for arm in removed, arms - 1:  # The numbers themselves stay in order.
+            if 0 <= arm < arms:
+                self._all[arm] = arm
 
     @outlined
     def _play(self, x: Floats, arms: Ints) -> int:
@@ -53,19 +84,11 @@ class Agent(State):
             self.learner.review(x)
         self.learner.chosen(x, arm)
 
-    def take(self, x: Floats) -> bool:
-        """Copy in a context of the right size. False if it holds NaN or an immoderate number."""
-        refused = 0
-        for j in range(self._x.size):
-            self._x[j] = x[j]
-            refused += not abs(x[j]) <= LARGEST
-        return refused == 0
-
-    def choose(self, size: int) -> int:
-        """A size of 0 is a call on all arms without the lock, which gives -1 if it is turned away."""
-        if size == 0 and not self._open:
+    def choose(self, edition: int, size: int) -> int:
+        """The arm, or -1 if the call is turned away."""
+        if edition != LOCKED and edition != self._open_to:
             return -1
-        return self._play(self._x, self._some[:size] if 0 < size < self._all.size else self._all)
+        return self._play(self._x, self._some[:size] if EVERY_ARM < size < self._all.size else self._all)
 
     def choose_many(self, contexts: Floats, out: Ints) -> None:
         for row in range(out.size):
@@ -75,7 +98,7 @@ class Agent(State):
     def _look_ahead(self, contexts: Floats, row: int) -> None:
         """The last few rows are not worth it. So nothing foreseen outlasts the batch."""
         left = contexts.shape[0] - row
-        prefetch(contexts[row + min(FORESEEN, left - 1)])
+        prefetch_all(contexts[row + min(FORESEEN, left - 1)])
         if row % FORESEEN == 0 or left == 1:
             self.learner.foresee(contexts[row : row + (min(left, FORESEEN) if left >= 8 else 0)])
 
@@ -108,24 +131,25 @@ class Agent(State):
     @outlined
     def _learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.learner.update(x, arm, reward, propensity)
-        self.record.update(arm, reward, propensity)
-        if self.record.weight_squares[arm] > 0.0:
-            shift, efficiency = self.record.correction(arm)
+        self.statistics.update(arm, reward, propensity)
+        if self.statistics.weight_squares[arm] > 0.0:
+            shift, efficiency = self.statistics.correction(arm)
             self.learner.correct(arm, shift, efficiency)
         if self.in_order:
             self.learner.review(x)
 
-    def update(self, arm: int, reward: float, propensity: float) -> bool:
-        """A propensity of -1 is a call without the lock, which gives False if it is turned away."""
-        if propensity < 0.0 and not self._open:
+    def update(self, edition: int, arm: int, reward: float, propensity: float) -> bool:
+        """False if the call is turned away."""
+        if edition != LOCKED and edition != self._open_to:
             return False
-        self._learn(self._x, arm, reward, max(propensity, 0.0))
+        self._learn(self._x, arm, reward, propensity)
         return True
 
     def update_many(self, contexts: Floats, arms: Ints, rewards: Floats, propensities: Floats) -> None:
         for row in range(arms.size):
-            prefetch(contexts[min(row + 8, arms.size - 1)])
+            prefetch_all(contexts[min(row + 8, arms.size - 1)])
             self._learn(contexts[row], arms[row], rewards[row], propensities[row])
+            self._rows_learned += 1
 
     def probabilities(self, contexts: Floats, eligible: Mask, out: Floats) -> None:
         """`eligible` has a row for each context, or no rows if every arm is."""
@@ -134,8 +158,8 @@ class Agent(State):
                 self._look_ahead(contexts, row)
             size = self._gather(eligible[row]) if eligible.shape[0] else self._all.size
             arms = self._all if size == self._all.size else self._some[:size]
-            self.learner.probabilities(contexts[row], arms, self._out[:size])
-            for i in range(size):
+            self.learner.probabilities(contexts[row], arms, self._out[: arms.size])
+            for i in range(arms.size):
                 out[row, arms[i]] = self._out[i]
 
     def _gather(self, eligible: Mask) -> int:
@@ -156,4 +180,4 @@ class Agent(State):
         beliefs = self.learner.beliefs(x, self._all)
         for arm in range(self._all.size):
             out[0, arm], out[1, arm], out[2, arm] = beliefs.mean(arm), beliefs.spread(arm), beliefs.count(arm)
-        self._contest.probabilities(beliefs, self._all, out[3])
+        self._best.probabilities(beliefs, self._all, out[3])

@@ -1,0 +1,159 @@
+"""What a bandit knows outside its compiled state: its policy, its arms, and how features become numbers."""
+
+import dataclasses
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from polyarm.bandit.arms import Arms
+from polyarm.core.arrays import Floats
+from polyarm.core.errors import InputError, shown
+from polyarm.core.problem import MOST_CONTEXTS, Problem
+from polyarm.core.spec import count
+from polyarm.features.encoder import Encoder
+from polyarm.features.keys import Keys
+from polyarm.rules.base.rule import Policy
+
+_MOST_ROWS = 10**9
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Schema:
+    """A change makes a new one, which the bandit takes on only once its state is ready. So a refusal leaves nothing.
+
+    The exception is an arm that comes or goes within the state's room: `arms` and `arm_features` then change in place.
+    """
+
+    policy: Policy
+    # What `policy` stands for. That is settled once it is known whether there is a context, and then kept.
+    concrete: Policy
+    arms: Arms
+    # The arms that the policy's parameters refer to.
+    first_arms: tuple[Hashable, ...]
+    encoder: Encoder | Keys
+    uses_context: bool
+    # How many distinct contexts `PerContext` has room for.
+    contexts: int = 16
+    arm_encoder: Encoder | None = None
+    # A row for each arm, and any to spare. See `Problem` for `growth`.
+    arm_features: Floats | None = None
+    growth: tuple[tuple[int, int], ...] = ()
+
+    @classmethod
+    def first(cls, policy: Policy, arms: Arms, arm_encoder: Encoder | None, arm_features: Floats | None) -> "Schema":
+        encoder = Keys() if policy.keyed else Encoder()
+        schema = cls(policy, policy, arms, tuple(arms.names), encoder, policy.keyed, 16, arm_encoder, arm_features)
+        concrete = policy.resolve(schema.problem())
+        if arm_features is not None and (policy.keyed or not concrete.contextual):
+            raise InputError(f"{policy!r} cannot use the arms' features. Use Auto(), or model=Linear().")
+        return dataclasses.replace(schema, concrete=concrete)
+
+    def problem(self, spare: int = 0) -> Problem:
+        names, features = tuple(self.arms.names), self.encoder.width
+        return Problem(names, features, self.contexts, self.first_arms, spare, set(), self.arm_features, self.growth)
+
+    def rows(self, contexts: Any) -> Floats:
+        """The rows for a question, which changes nothing. A count stands for that many without a context."""
+        if is_count(contexts):
+            return self.blank_rows(count("The number of rows", contexts, least=0, most=_MOST_ROWS))
+        self._check_contextual()
+        return np.ascontiguousarray(self.encoder.encode_many(contexts), float)
+
+    def row(self, context: Any) -> Floats:
+        """The same for one context, as a table of one row."""
+        if context is None:
+            return self.blank_rows(1)
+        self._check_contextual()
+        return np.array(self.encoder.encode(context)[None])
+
+    def blank_rows(self, rows: int) -> Floats:
+        if self.uses_context:
+            raise InputError("This bandit uses a context, and none was given. ({} means that all of it is missing.)")
+        return np.zeros((rows, 0))
+
+    def _check_contextual(self) -> None:
+        if not self.uses_context and not self.policy.contextual:
+            raise InputError(
+                f"{self.policy!r} cannot use a context. Use Auto(), a rule with model=Linear(), or PerContext(...)."
+            )
+
+    def taught(
+        self, teach: Callable[[Encoder | Keys], Floats], rewarded: Callable[[], bool]
+    ) -> tuple["Schema", Floats]:
+        """With the features of the contexts that `teach` gives to an encoder, and their rows."""
+        self._check_contextual()
+        encoder = self.encoder.copy()
+        if not self.uses_context and rewarded():
+            encoder.learn({})  # The rewards so far came with everything missing.
+        rows = np.ascontiguousarray(teach(encoder), float)
+        if not len(rows):
+            return self, rows
+        schema = self._grown(encoder=encoder, uses_context=True)
+        if encoder.width and not self.encoder.width and self.arm_features is None:
+            schema = dataclasses.replace(schema, concrete=self.policy.resolve(schema.problem()))
+        return schema, rows
+
+    def with_room_for(self, rows: Floats, used: int) -> "Schema":
+        """For `PerContext`, which holds so many contexts already. Its room doubles, so growing is cheap."""
+        if used + len(rows) <= self.contexts or (needed := used + len(np.unique(rows, axis=0))) <= self.contexts:
+            return self
+        if needed > MOST_CONTEXTS:
+            raise InputError(f"PerContext holds {MOST_CONTEXTS:,} contexts at most. Use Auto() for more.")
+        return dataclasses.replace(self, contexts=1 << (needed - 1).bit_length())
+
+    def describing(self, name: Hashable, features: Any) -> tuple["Schema", Floats]:
+        """With columns for a new arm's features, and its row."""
+        if self.arm_encoder is None or self.arm_features is None:
+            raise InputError(f"The other arms have no features, so {shown(name)} cannot have any.")
+        if features is None:
+            raise InputError(f"The other arms have features, so {shown(name)} needs them too ({{}} means all missing).")
+        encoder, table = self.arm_encoder.copy(), self.arm_features
+        row = described(encoder, {name: features})[0]
+        if row.size > table.shape[1]:
+            table = np.pad(table, ((0, 0), (0, row.size - table.shape[1])))
+        return self._grown(arm_encoder=encoder, arm_features=table), row
+
+    def _grown(self, **changes: Any) -> "Schema":
+        schema = dataclasses.replace(self, **changes)
+        if self.arm_encoder is None or schema.widths() == self.widths():
+            return schema
+        return dataclasses.replace(schema, growth=(*self.growth, self.widths()))
+
+    def widths(self) -> tuple[int, int]:
+        """The counts of columns for an arm's features and for a context."""
+        return self.arm_encoder.width if self.arm_encoder else 0, self.encoder.width
+
+    def with_arm(self, name: Hashable, row: Floats | None) -> "Schema":
+        arms, table = Arms([*self.arms.names, name]), self.arm_features
+        table = None if table is None or row is None else np.vstack([table[: len(self.arms.names)], row])
+        return dataclasses.replace(
+            self, arms=arms.shown_as([*self.arms.index.values(), len(self.arms.names)]), arm_features=table
+        )
+
+    def without_arm(self, position: int) -> "Schema":
+        """The later arms close up."""
+        names, order, table = self.arms.names, self.arms.order(), self.arm_features
+        order = order[order != position]
+        arms = Arms(names[:position] + names[position + 1 :]).shown_as((order - (order > position)).tolist())
+        return dataclasses.replace(
+            self, arms=arms, arm_features=None if table is None else np.delete(table, position, 0)
+        )
+
+    def with_spare(self, spare: int) -> "Schema":
+        if self.arm_features is None:
+            return self
+        table = np.pad(self.arm_features[: len(self.arms.names)], ((0, spare), (0, 0)))
+        return dataclasses.replace(self, arm_features=table)
+
+
+def is_count(value: Any) -> bool:
+    return isinstance(value, int | float | np.number)
+
+
+def described(encoder: Encoder, arms: Mapping[Any, Any]) -> Floats:
+    """Each arm's features as a row."""
+    try:
+        return np.array(encoder.learn_many(list(arms.values())), float, order="C")
+    except InputError as error:
+        raise InputError(f"In the arms' features: {error}") from None
