@@ -43,7 +43,8 @@ class KLUCBLearner(Scorer):
         self._level = 0.0
 
     def prepare(self) -> None:
-        self._level = self.log_t() + self.c * math.log(max(self.log_t(), 1.0))
+        log_t = math.log(self.steps + 1.0)
+        self._level = log_t + self.c * math.log(max(log_t, 1.0))
 
     def score(self, arm: int) -> float:
         count = self.model.count(arm)

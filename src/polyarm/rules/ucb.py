@@ -1,6 +1,6 @@
 """Upper confidence bounds."""
 
-from math import inf, sqrt
+import math
 
 from polyarm.core.jit.options import fused
 from polyarm.core.problem import Problem
@@ -42,11 +42,11 @@ class UCBLearner(Scorer):
 
     @fused
     def score(self, arm: int) -> float:
-        mean, width, log_t = self.model.mean(arm), self.width(arm), self.log_t()
+        mean, width, sqrt_log_t = self.model.mean(arm), self.width(arm), self.sqrt_log_t()
         if self.contextual:  # LinUCB's bonus does not grow with t.
-            log_t = 1.0
-        bound = mean + self.c * sqrt(log_t) * width  # Equation 2.10.
-        return bound if width < inf else inf  # An arm with N(a) = 0 comes first, even where c or ln t is 0.
+            sqrt_log_t = 1.0
+        bound = mean + self.c * sqrt_log_t * width  # Equation 2.10.
+        return bound if width < math.inf else math.inf  # An arm with N(a) = 0 comes first, even where c or ln t is 0.
 
     def width(self, arm: int) -> float:
         """1 / sqrt(N(a)) or, with a context, sqrt(xᵀA⁻¹x)."""

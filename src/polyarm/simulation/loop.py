@@ -76,7 +76,7 @@ class Loop(State):
                     self.bad_reward = reward
                     return BAD_REWARD
                 run_totals.enter(lane, reward, regret)
-                self.runs[lane].learn(reward)
+                self.runs[lane].learn(arm, reward)
             if step == bin_end:
                 run_totals.close_bin(lanes, FINE_MARK, 1.0 / (step - index * self.bin_size), curve[index])
                 index, bin_end = index + 1, min(step + self.bin_size, self.steps)

@@ -39,8 +39,8 @@ class Run(Episode):
         self.learner.chosen(self.world.x, arm)
         return 1.0 * self.world.reward(arm, self.luck), regret
 
-    def learn(self, reward: float) -> None:
-        self.post.send(self.learner, self.world.x, self.arm, reward, self.propensity)
+    def learn(self, arm: int, reward: float) -> None:
+        self.post.send(self.learner, self.world.x, arm, reward, self.propensity)
 
 
 class WeightedRun(Run):

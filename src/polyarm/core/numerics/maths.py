@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from polyarm.core.jit.intrinsics import greater
-from polyarm.core.jit.options import fused
+from polyarm.core.jit.options import fused, outlined
+from polyarm.core.state import State
 
 _LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
 # Adding this rounds a float to a whole number, which is then its lowest bits.
 _ROUNDER = 1.5 * 2.0**52
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-_LOGS = np.log(np.arange(4096).clip(1))
+_EARLY_SQRT_LOGS = np.sqrt(np.log(np.arange(4096).clip(1)))
 
 
 @fused
@@ -43,6 +44,22 @@ def log(x: float) -> float:
     return float(twos * (_LN2_HIGH + _LN2_LOW) + 2.0 * s * (low + s8 * high))
 
 
-def log_of_count(count: int) -> float:
-    """ln n, from a table while n is small."""
-    return float(_LOGS[count]) if 0 <= count < _LOGS.size else log(float(count))
+class SqrtLogCache(State):
+    """sqrt(ln t) for a t that counts up. Many at a time cost hardly more than one."""
+
+    def __init__(self) -> None:
+        self._values = np.zeros(64)
+        self._first = -self._values.size
+
+    def at(self, t: int) -> float:
+        if 0 <= t < _EARLY_SQRT_LOGS.size:
+            return float(_EARLY_SQRT_LOGS[t])
+        if not 0 <= t - self._first < self._values.size:
+            self._fill(t)
+        return float(self._values[t - self._first])
+
+    @outlined
+    def _fill(self, t: int) -> None:
+        self._first = t
+        for i in range(self._values.size):
+            self._values[i] = math.sqrt(log(float(t + i)))

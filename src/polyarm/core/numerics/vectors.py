@@ -1,6 +1,8 @@
 """Loops over arrays that allocate nothing and are written so that they vectorise."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from polyarm.core.numerics.maths import exp, log
 from polyarm.core.numerics.random import Random
 
 _POSITION = 2**20 - 1
+# Values are counted this many at a time, which costs about as much as one guess.
 _STRETCH = 64
 _FLOATS_IN_CACHE_LINE = 8
 
@@ -86,6 +89,9 @@ def pick_largest(values: Floats, size: int, rng: Random) -> int:
 def pick_among_ties(values: Floats, size: int, rng: Random) -> int:
     """`pick_largest`, where a race would probably not settle it."""
     top = largest(values, size)
+    guessed = guess(_value_at, values, size, top, rng)
+    if guessed >= 0:
+        return guessed
     skip, start = rng.below(_occurrences(values[:size], top)), 0
     while start + _STRETCH < size:
         within = _occurrences(values[start : start + _STRETCH], top)
@@ -97,6 +103,19 @@ def pick_among_ties(values: Floats, size: int, rng: Random) -> int:
         skip -= values[i] == top
         position += skip >= 0
     return position
+
+
+def guess(value_at: Callable[[Any, int], float], source: Any, size: int, wanted: float, rng: Random) -> int:
+    """A position with the wanted value, or -1. Where there are many, guessing finds one long before a scan would."""
+    for _ in range(size // _STRETCH):
+        position = rng.below(size)
+        if value_at(source, position) == wanted:
+            return position
+    return -1
+
+
+def _value_at(values: Floats, position: int) -> float:
+    return float(values[position])
 
 
 def _occurrences(values: Floats, value: float) -> int:

@@ -86,13 +86,12 @@ class NormalBeliefs(Beliefs):
 
     def prior(self, arm: int) -> tuple[float, float, float]:
         """The prior's mean and variance, and the noise's variance: as given, or else from the rewards so far."""
-        scale, variance, noise = self.scale, self.prior_variances[arm], self.noise_variances[arm]
-        mean = self.prior_means[arm]
+        mean, variance, noise = self.prior_means[arm], self.prior_variances[arm], self.noise_variances[arm]
+        centre, known = self.scale.centre, self.scale.known
         if self.unplaced[arm] > 0.0:
-            mean = scale.centre
-        if scale.known > 0.0:
-            usual_variance, usual_noise = self.doubt + (mean - scale.centre) ** 2, scale.arm_variance(arm)
-        else:  # While the rewards have shown no scale, one that the user gave stands in for it.
+            mean = centre
+        usual_variance, usual_noise = self.doubt + (mean - centre) ** 2, self.scale.arm_variance(arm)
+        if known == 0.0:  # While the rewards have shown no scale, one that the user gave stands in for it.
             usual_variance = usual_noise = greater(variance, noise) or 1.0
         return mean, variance or usual_variance, noise or usual_noise
 

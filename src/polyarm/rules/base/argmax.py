@@ -9,13 +9,13 @@ from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.intrinsics import greater, lesser
 from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.random import Random
-from polyarm.core.numerics.vectors import largest, pick_among_ties, pick_largest, race, winner
+from polyarm.core.numerics.vectors import guess, largest, pick_among_ties, pick_largest, race, winner
 from polyarm.core.state import State
 
 # Scores are searched this many at a time, and a stretch with none of the highest is passed over.
 _STRETCH = 32
-# One guess at an untried arm costs about as much as scanning this many.
-_ARMS_A_GUESS = 64
+# Among fewer, a scan is as quick as guessing at an untried arm.
+_MANY_ARMS = 64
 
 
 class ArgmaxScan(State):
@@ -24,11 +24,11 @@ class ArgmaxScan(State):
 
     def best(self, scorer: Any, x: Floats, arms: Ints, rng: Random) -> int:
         scorer._get_ready(x, arms)
-        if arms.size >= _ARMS_A_GUESS and scorer.steps < arms.size:
-            untried = _guess_untried(scorer, arms, rng)
-            if untried >= 0:
-                return untried
         if arms.size == scorer._work.size:
+            if arms.size >= _MANY_ARMS and scorer.steps < arms.size:
+                untried = _guess_untried(scorer, arms.size, rng)
+                if untried >= 0:
+                    return untried
             first = last = -math.inf
             for arm in range(arms.size):
                 first, last = race(first, last, scorer.score(arm), arm)
@@ -41,13 +41,12 @@ class ArgmaxScan(State):
 
 
 @outlined
-def _guess_untried(scorer: Any, arms: Ints, rng: Random) -> int:
-    """An arm with an infinite score, or -1. While they are many, guessing finds one sooner than a scan."""
-    for _ in range(arms.size // _ARMS_A_GUESS):
-        arm = arms[rng.below(arms.size)]
-        if scorer.score(arm) == math.inf:
-            return int(arm)
-    return -1
+def _guess_untried(scorer: Any, arms: int, rng: Random) -> int:
+    return guess(_score, scorer, arms, math.inf, rng)
+
+
+def _score(scorer: Any, arm: int) -> float:
+    return float(scorer.score(arm))
 
 
 @outlined

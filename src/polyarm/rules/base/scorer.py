@@ -2,7 +2,7 @@
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.guards import guarded, returns_number
-from polyarm.core.numerics.maths import log_of_count
+from polyarm.core.numerics.maths import SqrtLogCache
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import share_largest
 from polyarm.core.problem import Problem
@@ -20,7 +20,7 @@ class Scorer(Chooser):
     def __init__(self, model: Model, problem: Problem, spread: bool = False) -> None:
         super().__init__(model, problem, spread)
         self._argmax = (ArgmaxCache if self.separate and self.model.separate else ArgmaxScan)(problem.arms)
-        self._log_t = 0.0
+        self._sqrt_logs, self._sqrt_log_t = SqrtLogCache(), 0.0
 
     def prepare(self) -> None:
         """Work out what all the scores of one choice share."""
@@ -29,9 +29,9 @@ class Scorer(Chooser):
     def score(self, arm: int) -> float:
         raise NotImplementedError
 
-    def log_t(self) -> float:
-        """ln t, where this is step t. It is worked out once for all the scores of a choice."""
-        return self._log_t
+    def sqrt_log_t(self) -> float:
+        """sqrt(ln t), where this is step t. It is worked out once for all the scores of a choice."""
+        return self._sqrt_log_t
 
     def best(self, x: Floats, arms: Ints, rng: Random) -> int:
         return self._argmax.best(self, x, arms, rng)
@@ -53,7 +53,7 @@ class Scorer(Chooser):
 
     def _get_ready(self, x: Floats, arms: Ints) -> None:
         self.model.consider(x, arms)
-        self._log_t = log_of_count(self.steps + 1)
+        self._sqrt_log_t = self._sqrt_logs.at(self.steps + 1)
         self.prepare()
 
     def _score_each(self, arms: Ints, out: Floats) -> None:
