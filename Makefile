@@ -25,14 +25,14 @@ bench: $(VENV)/bench
 	$(BIN)/python -m benchmarks.tables
 	$(BIN)/python -m benchmarks.evaluation_speed
 	$(BIN)/python -m benchmarks.evaluation_scale
-	$(BIN)/python -m benchmarks.service_rate
+	$(BIN)/python -m benchmarks.service.rate
 
 quality: $(VENV)/bench
 	$(BIN)/python -m benchmarks.quality_plain
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.coverage
-	$(BIN)/python -m benchmarks.service_stopping
-	$(BIN)/python -m benchmarks.service_kill
+	$(BIN)/python -m benchmarks.service.stopping
+	$(BIN)/python -m benchmarks.service.kill
 
 fuzz: $(VENV)/dev
 	$(BIN)/python -m pip install --quiet "atheris>=3,<4"

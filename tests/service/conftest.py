@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 import uvicorn
 
-from benchmarks.service_rig import Postgres, postgres_programs
+from benchmarks.service.rig import Postgres, postgres_programs
 from polyarm.bandit.bandit import Bandit
 from polyarm.service import clock as real_clock
 from polyarm.service.connect import connect
-from polyarm.service.local import Local
+from polyarm.service.local import LocalBackend
 from polyarm.service.web.app import build_app
 from polyarm.service.web.guards import Keyring
 from polyarm.service.web.server import listen
@@ -67,8 +67,8 @@ def clock(monkeypatch):
 @contextmanager
 def _serving(database):
     """A server in a thread of this process, so that it shares the test's clock."""
-    with closing(Local(database)) as local, listen("127.0.0.1", 0) as listener:
-        app = build_app(local, Keyring(local.ledger.reader, exposed=False))
+    with closing(LocalBackend(database)) as local, listen("127.0.0.1", 0) as listener:
+        app = build_app(local, Keyring(local.committer.reader, exposed=False))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))

@@ -18,7 +18,7 @@ def backup(
     from polyarm.core.extras import optional
 
     optional("pydantic", "serve")
-    from polyarm.service.storage.bulk import back_up
+    from polyarm.service.storage.backup import back_up
     from polyarm.service.storage.schema import open_database
 
     with closing(open_database(store or DEFAULT_STORE, create=False)) as database:

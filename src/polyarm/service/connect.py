@@ -7,7 +7,7 @@ from polyarm.core.errors import InputError, shown
 from polyarm.core.extras import optional
 
 if TYPE_CHECKING:
-    from polyarm.service.store import Store
+    from polyarm.service.client.store import Store
 
 
 def connect(store: str | os.PathLike[str] = "polyarm.db", key: str | None = None) -> "Store":
@@ -18,10 +18,10 @@ def connect(store: str | os.PathLike[str] = "polyarm.db", key: str | None = None
     if not isinstance(store, str | os.PathLike):
         raise InputError(f"Got {shown(store)} for the store. Give a file's path, or an address.")
     optional("pydantic", "serve")
-    from polyarm.service.store import Store
+    from polyarm.service.client.store import Store
 
     if os.fspath(store).startswith(("http://", "https://")):
-        return Store(optional("polyarm.service.remote", "serve").Remote(os.fspath(store), key))
-    from polyarm.service.local import Local
+        return Store(optional("polyarm.service.client.remote", "serve").RemoteBackend(os.fspath(store), key))
+    from polyarm.service.local import LocalBackend
 
-    return Store(Local(store))
+    return Store(LocalBackend(store))

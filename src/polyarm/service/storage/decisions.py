@@ -16,7 +16,7 @@ Wanted = set[tuple[int, str]]
 
 
 @dataclass(slots=True)
-class Logged:
+class LoggedDecision:
     """As much of a decision as a retry or a reward needs."""
 
     number: int
@@ -27,9 +27,9 @@ class Logged:
     reward: float | None = None
 
 
-def by_id(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, Logged]]:
+def by_id(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, LoggedDecision]]:
     """The decisions with these ids, by experiment and id."""
-    found: defaultdict[int, dict[str, Logged]] = defaultdict(dict)
+    found: defaultdict[int, dict[str, LoggedDecision]] = defaultdict(dict)
     for statement in (
         """SELECT experiment, id, number, id, time, arm, propensity, reward FROM polyarm_decisions
         WHERE experiment + 0 IN ? AND id IN ?""",
@@ -38,18 +38,18 @@ def by_id(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, Lo
         WHERE a.experiment + 0 IN ? AND a.id IN ? AND d.experiment = a.experiment AND d.number = a.number""",
     ):
         for key, name, *row in _look_up(database, statement, wanted):
-            found[key][name] = Logged(*row)
+            found[key][name] = LoggedDecision(*row)
         wanted = {(key, name) for key, name in wanted if name not in found[key]}
     return found
 
 
-def by_unit(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, list[Logged]]]:
+def by_unit(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, list[LoggedDecision]]]:
     """Each unit's decisions, oldest first. It has several only if an arm of its own became unavailable."""
     statement = """SELECT experiment, unit, number, id, time, arm, propensity FROM polyarm_decisions
         WHERE experiment + 0 IN ? AND unit IN ? AND unit IS NOT NULL"""
-    found: defaultdict[int, dict[str, list[Logged]]] = defaultdict(dict)
+    found: defaultdict[int, dict[str, list[LoggedDecision]]] = defaultdict(dict)
     for key, unit, *row in sorted(_look_up(database, statement, wanted)):
-        found[key].setdefault(unit, []).append(Logged(*row))
+        found[key].setdefault(unit, []).append(LoggedDecision(*row))
     return found
 
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from polyarm.service import clock
-from polyarm.service.replies import Event
+from polyarm.service.messages.replies import Event
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.heads import Head
 

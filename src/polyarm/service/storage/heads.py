@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from polyarm.core.errors import shown
 from polyarm.service.errors import NotFoundError
-from polyarm.service.fields import is_name
+from polyarm.service.messages.fields import is_name
 from polyarm.service.storage.connection import Connection, Row
 
 

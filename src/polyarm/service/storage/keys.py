@@ -7,7 +7,7 @@ from typing import Literal
 from polyarm.core.errors import InputError, shown
 from polyarm.service import clock
 from polyarm.service.errors import ExistsError, NotFoundError
-from polyarm.service.fields import is_name
+from polyarm.service.messages.fields import is_name
 from polyarm.service.storage.connection import Connection, Row
 
 Role = Literal["decide", "read", "admin"]

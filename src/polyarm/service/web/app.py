@@ -16,8 +16,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from polyarm.core.errors import PolyarmError
 from polyarm.service.errors import STATUSES, UnavailableError
-from polyarm.service.fields import refusal
-from polyarm.service.local import Local
+from polyarm.service.local import LocalBackend
+from polyarm.service.messages.fields import refusal
 from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.bodies import BoundedRoute
 from polyarm.service.web.demo import Demo
@@ -34,7 +34,7 @@ _PAGE_HEADERS = {
 }
 
 
-def build_app(local: Local, keyring: Keyring, demo: Demo | None = None) -> FastAPI:
+def build_app(local: LocalBackend, keyring: Keyring, demo: Demo | None = None) -> FastAPI:
     metrics = Metrics()
     batcher = Batcher(local, metrics)
 
@@ -85,7 +85,7 @@ async def _repeat(chore: Callable[[], Awaitable[None]], seconds: float) -> None:
         await asyncio.sleep(seconds)
 
 
-def _add_operations(app: FastAPI, local: Local, metrics: Metrics) -> None:
+def _add_operations(app: FastAPI, local: LocalBackend, metrics: Metrics) -> None:
     @app.get("/healthz")
     def health() -> dict[str, str]:
         """200 while the store can be used, else 503. It needs no key."""

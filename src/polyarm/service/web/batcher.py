@@ -9,19 +9,19 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from polyarm.service import clock, limits
+from polyarm.service.commits import background_learning
+from polyarm.service.commits.group_committer import take_batch
+from polyarm.service.commits.jobs import ATTEMPTS, BUSY, Job, NotReadyError
 from polyarm.service.errors import UnavailableError
-from polyarm.service.live import aside
-from polyarm.service.live.jobs import ATTEMPTS, BUSY, Job, NotReadyError
-from polyarm.service.live.ledger import take_batch
-from polyarm.service.local import Local
+from polyarm.service.local import LocalBackend
 from polyarm.service.storage.heads import existing
 from polyarm.service.web.metrics import Metrics
 
 
 class Batcher:
-    def __init__(self, local: Local, metrics: Metrics) -> None:
+    def __init__(self, local: LocalBackend, metrics: Metrics) -> None:
         self.local, self._metrics = local, metrics
-        local.ledger.grace = clock.SECOND
+        local.committer.settling_delay = clock.SECOND
         self._queue: deque[Job] = deque()
         self._waiting: dict[Job, asyncio.Future[None]] = {}
         self._draining: asyncio.Task[None] | None = None
@@ -32,12 +32,12 @@ class Batcher:
         self._undrawn: dict[str, dict[Job, None]] = {}
 
     async def run(self, job: Job) -> list[Any]:
-        if job.name not in self.local.ledger.states:
+        if job.name not in self.local.committer.states:
             existing(job.name)
         for _ in range(ATTEMPTS):
             if len(self._queue) + len(self._undrawn.get(job.name, ())) >= limits.QUEUED:
                 raise UnavailableError("The server has too many requests waiting. Try again shortly.")
-            if aside.must_draw_ahead(self.local.ledger, job):
+            if background_learning.must_draw_ahead(self.local.committer, job):
                 await self._draw_ahead(job)
             self._queue.append(job)
             self._waiting[job] = committed = asyncio.get_running_loop().create_future()
@@ -51,7 +51,7 @@ class Batcher:
 
     async def settle_quiet_experiments(self) -> None:
         """Traffic settles its own experiment as it goes. Without this, the first after a lull would find a backlog."""
-        overdue = clock.now() - 3 * self.local.ledger.grace
+        overdue = clock.now() - 3 * self.local.committer.settling_delay
         names = await asyncio.to_thread(self.local.due, overdue)
         for start in range(0, len(names), 16):
             # An experiment that fails here tells its own callers.
@@ -68,7 +68,7 @@ class Batcher:
         self._undrawn.setdefault(job.name, {})[job] = None
         async with self._preparing.setdefault(job.name, asyncio.Lock()):
             if job in self._undrawn.get(job.name, ()):
-                work = partial(aside.draw_ahead, self.local.ledger, list(self._undrawn.pop(job.name)))
+                work = partial(background_learning.draw_ahead, self.local.committer, list(self._undrawn.pop(job.name)))
                 await asyncio.get_running_loop().run_in_executor(self._preparers, work)
 
     async def _drain(self) -> None:
@@ -76,7 +76,7 @@ class Batcher:
         while self._queue:
             await self._gather()
             jobs, started = take_batch(self._queue), time.perf_counter()
-            await loop.run_in_executor(self._committer, self.local.ledger.commit, jobs)
+            await loop.run_in_executor(self._committer, self.local.committer.commit, jobs)
             self._commit_seconds = time.perf_counter() - started
             self._metrics.commits.observe(self._commit_seconds)
             for job in jobs:

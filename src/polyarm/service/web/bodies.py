@@ -11,8 +11,8 @@ from pydantic_core import from_json
 
 from polyarm.core.errors import InputError
 from polyarm.service import limits
-from polyarm.service.fields import validated
-from polyarm.service.requests import Settings
+from polyarm.service.messages.fields import validated
+from polyarm.service.messages.requests import Settings
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 

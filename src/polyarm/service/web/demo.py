@@ -2,10 +2,10 @@
 
 import random
 
+from polyarm.service.commits.jobs import Job
 from polyarm.service.errors import ExistsError, NotFoundError
-from polyarm.service.live.jobs import Job
-from polyarm.service.local import Local
-from polyarm.service.requests import DecisionRequest, RewardRequest, Settings
+from polyarm.service.local import LocalBackend
+from polyarm.service.messages.requests import DecisionRequest, RewardRequest, Settings
 from polyarm.service.web.batcher import Batcher
 
 NAME = "demo"
@@ -21,7 +21,7 @@ _MOST_VISITORS = 200_000
 
 
 class Demo:
-    def __init__(self, local: Local) -> None:
+    def __init__(self, local: LocalBackend) -> None:
         self.visitors = 0
         try:
             local.create(Settings(name=NAME, arms=list(RATES), wait=1.0, simulated=True))

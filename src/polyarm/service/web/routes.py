@@ -9,12 +9,29 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from polyarm.service.commits.jobs import Job
 from polyarm.service.errors import UnavailableError
-from polyarm.service.live.exporting import Format
-from polyarm.service.live.jobs import Job
-from polyarm.service.local import Local
-from polyarm.service.replies import Decision, Decisions, Event, Events, Listings, Problem, Receipt, Receipts, Report
-from polyarm.service.requests import ChangeRequest, DecisionBatch, DecisionRequest, RewardBatch, RewardRequest, Settings
+from polyarm.service.local import LocalBackend
+from polyarm.service.management.exporting import Format
+from polyarm.service.messages.replies import (
+    Decision,
+    Decisions,
+    Event,
+    Events,
+    Listings,
+    Problem,
+    Receipt,
+    Receipts,
+    Report,
+)
+from polyarm.service.messages.requests import (
+    ChangeRequest,
+    DecisionBatch,
+    DecisionRequest,
+    RewardBatch,
+    RewardRequest,
+    Settings,
+)
 from polyarm.service.storage.heads import existing
 from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.metrics import Metrics
@@ -70,7 +87,7 @@ def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
         return Receipts(statuses=await rewarded(name, body.rewards))
 
 
-def add_management(router: APIRouter, local: Local) -> None:
+def add_management(router: APIRouter, local: LocalBackend) -> None:
     @router.post("/v1/experiments", status_code=201)
     async def create(body: Settings) -> Report:
         """Start an experiment."""

@@ -12,7 +12,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from polyarm.core.errors import InputError
-from polyarm.service.local import Local
+from polyarm.service.local import LocalBackend
 from polyarm.service.web.app import build_app
 from polyarm.service.web.demo import Demo
 from polyarm.service.web.guards import Keyring, is_loopback
@@ -26,8 +26,8 @@ def serve(
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, which let the requests in hand finish. `announce` is given the address."""
-    with closing(Local(store)) as local:
-        keyring = Keyring(local.ledger.reader, exposed=not is_loopback(host))
+    with closing(LocalBackend(store)) as local:
+        keyring = Keyring(local.committer.reader, exposed=not is_loopback(host))
         if not is_loopback(host) and not keyring.roles:
             raise InputError(
                 f"Serving on {host} lets other machines in, so it needs API keys, and this store has none. "

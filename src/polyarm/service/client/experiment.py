@@ -1,0 +1,155 @@
+"""One live experiment, as Python sees it."""
+
+import io
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from polyarm.core.errors import InputError, shown
+from polyarm.service import limits
+from polyarm.service.client.backend import Backend
+from polyarm.service.client.conversion import plain, plain_context, policy_text, rows_of
+from polyarm.service.messages.fields import checked
+from polyarm.service.messages.replies import Arm, Decision, Event, Report, RewardStatus
+from polyarm.service.messages.requests import (
+    ChangeRequest,
+    DecisionBatch,
+    DecisionRequest,
+    RewardBatch,
+    RewardRequest,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from polyarm.bandit.bandit import Bandit
+
+Key = str | int
+
+
+class Experiment:
+    """Whatever a call returns is already durable."""
+
+    def __init__(self, backend: Backend, name: str) -> None:
+        self._backend, self.name = backend, name
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.name}>"
+
+    def decide(
+        self, context: Any = None, arms: Iterable[Arm] | None = None, unit: Key | None = None, id: Key | None = None
+    ) -> Decision:
+        """Choose an arm, among `arms` if given. A repeated `id` or `unit` gets its first answer again."""
+        request = checked(
+            DecisionRequest, context=plain_context(context), arms=plain(arms), unit=plain(unit), id=plain(id)
+        )
+        return self._backend.decide(self.name, [request])[0]
+
+    def decide_many(
+        self,
+        contexts: Any,
+        arms: Iterable[Arm] | None = None,
+        units: Iterable[Key] | None = None,
+        ids: Iterable[Key] | None = None,
+    ) -> list[Decision]:
+        """A decision for each of `contexts`, or that many if it is a count. All are made, or none."""
+        if isinstance(contexts, Integral):
+            if not 0 <= int(contexts) <= limits.BATCH:
+                raise InputError(f"Got {contexts} decisions at once. Ask for 0 to {limits.BATCH:,}.")
+            contexts = [None] * int(contexts)
+        eligible = plain(arms)
+        rows = _zipped(context=(contexts, plain_context), unit=(units, plain), id=(ids, plain))
+        rows = [row | {"arms": eligible} for row in rows]
+        return self._backend.decide(self.name, checked(DecisionBatch, decisions=rows).decisions)
+
+    def reward(self, id: Key, reward: float, event: Key | None = None) -> RewardStatus:
+        """Report a decision's reward. It is counted only if the answer is "accepted", and so only once."""
+        request = checked(RewardRequest, id=plain(id), reward=plain(reward), event=plain(event))
+        return self._backend.reward(self.name, [request])[0]
+
+    def reward_many(
+        self, ids: Iterable[Key], rewards: Iterable[float], events: Iterable[Key] | None = None
+    ) -> list[RewardStatus]:
+        rows = _zipped(id=(ids, plain), reward=(rewards, plain), event=(events, plain))
+        return self._backend.reward(self.name, checked(RewardBatch, rewards=rows).rewards)
+
+    def report(self) -> Report:
+        """The arms' figures and the verdict, which is valid however often it is read."""
+        return self._backend.report(self.name)
+
+    def log(self) -> "pl.DataFrame":
+        """Every decision, in order, as `evaluate` takes them."""
+        import polars as pl
+
+        buffer = io.BytesIO()
+        self._backend.write_log(self.name, buffer, "parquet")
+        return pl.read_parquet(buffer.getvalue())
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the log to a .csv or .parquet file, without holding it in memory."""
+        target = Path(path)
+        if target.suffix not in (".csv", ".parquet") or not target.parent.is_dir():
+            raise InputError(f"Got {shown(str(path))}. Name a .csv or .parquet file in a folder that exists.")
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            with Path(folder, "log").open("wb") as file:
+                self._backend.write_log(self.name, file, "csv" if target.suffix == ".csv" else "parquet")
+            Path(folder, "log").replace(target)
+
+    def events(self) -> list[Event]:
+        """Every change, starting with the creation."""
+        return self._backend.events(self.name)
+
+    def bandit(self) -> "Bandit":
+        """A copy of the learner as it stands, with random draws of its own."""
+        from polyarm.bandit.bandit import Bandit
+
+        bandit = Bandit.from_bytes(self._backend.bandit(self.name))
+        bandit.reseed(None)
+        return bandit
+
+    def add_arm(self, arm: Arm, features: Mapping[str, Any] | None = None) -> Event:
+        """The learner keeps what it knows. The verdict's comparison starts again, to be fair to the newcomer."""
+        return self._change("add_arm", arm=plain(arm), features=plain_context(features))
+
+    def pause_arm(self, arm: Arm) -> Event:
+        return self._change("pause_arm", arm=plain(arm))
+
+    def resume_arm(self, arm: Arm) -> Event:
+        return self._change("resume_arm", arm=plain(arm))
+
+    def retire_arm(self, arm: Arm) -> Event:
+        return self._change("retire_arm", arm=plain(arm))
+
+    def set_policy(self, policy: object) -> Event:
+        """Train another policy on the whole log, and switch to it. Traffic is served meanwhile."""
+        return self._change("set_policy", policy=policy_text(policy))
+
+    def conclude(self, arm: Arm | None = None) -> Event:
+        """Send all traffic to this arm, by default the verdict's winner."""
+        return self._change("conclude", arm=plain(arm))
+
+    def reopen(self) -> Event:
+        return self._change("reopen")
+
+    def forget(self, *units: Key) -> Event:
+        """Delete these units' decisions and rewards, and relearn from the rest."""
+        return self._change("forget", units=plain(units))
+
+    def _change(self, kind: str, **details: object) -> Event:
+        return self._backend.change(self.name, checked(ChangeRequest, kind=kind, **details).root)
+
+
+def _zipped(**columns: tuple[Any, Callable[[Any], Any]]) -> list[dict[str, Any]]:
+    """Rows, from each column's values and what makes one of them plain."""
+    given = {
+        name: list(map(convert, rows_of(values, f"{name}s")))
+        for name, (values, convert) in columns.items()
+        if values is not None
+    }
+    if len({len(values) for values in given.values()}) > 1:
+        sizes = ", ".join(f"{len(values):,} {name}s" for name, values in given.items())
+        raise InputError(f"Got {sizes}. Give as many of each.")
+    return [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]

@@ -1,0 +1,145 @@
+"""A store behind `polyarm serve`."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Literal
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from polyarm.core.errors import InputError, PolyarmError
+from polyarm.service.errors import STATUSES, AccessError, UnavailableError
+from polyarm.service.messages.fields import Model
+from polyarm.service.messages.replies import (
+    Decision,
+    Decisions,
+    Event,
+    Events,
+    Listing,
+    Listings,
+    Problem,
+    Receipts,
+    Report,
+    RewardStatus,
+)
+from polyarm.service.messages.requests import (
+    Change,
+    DecisionBatch,
+    DecisionRequest,
+    RewardBatch,
+    RewardRequest,
+    Settings,
+)
+from polyarm.service.storage.backup import vacant
+
+_ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError, 413: InputError}
+_PROMPT = httpx.Timeout(60, connect=5)
+# Retraining, exporting and copying take as long as the log is.
+_PATIENT = httpx.Timeout(None, connect=5)
+
+
+class RemoteBackend:
+    def __init__(self, address: str, key: str | None) -> None:
+        try:
+            self._url = httpx.URL(address)
+        except httpx.InvalidURL:
+            raise InputError("The server's address is malformed. Expected http://host:port.") from None
+        if self._url.userinfo or self._url.query:
+            raise InputError("The server's address must hold no secret or query. Pass key=, or set POLYARM_KEY.")
+        key = (key or os.environ.get("POLYARM_KEY", "")).strip()
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("The API key holds characters that no key has. Copy it again.")
+        self._headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
+        self._client: httpx.Client | None = None
+        self._process = 0
+
+    def create(self, settings: Settings) -> None:
+        self._call("POST", "", Report, settings, _PATIENT)
+
+    def listings(self) -> list[Listing]:
+        return self._call("GET", "", Listings).experiments
+
+    def decide(self, name: str, requests: list[DecisionRequest]) -> list[Decision]:
+        return self._call("POST", f"/{name}/decisions/batch", Decisions, DecisionBatch(decisions=requests)).decisions
+
+    def reward(self, name: str, requests: list[RewardRequest]) -> list[RewardStatus]:
+        return self._call("POST", f"/{name}/rewards/batch", Receipts, RewardBatch(rewards=requests)).statuses
+
+    def report(self, name: str) -> Report:
+        return self._call("GET", f"/{name}", Report)
+
+    def change(self, name: str, change: Change) -> Event:
+        return self._call("POST", f"/{name}/events", Event, change, _PATIENT)
+
+    def events(self, name: str) -> list[Event]:
+        return self._call("GET", f"/{name}/events", Events).events
+
+    def write_log(self, name: str, file: IO[bytes], form: Literal["csv", "parquet"]) -> None:
+        with self._open("GET", f"experiments/{name}/log?format={form}") as response:
+            file.writelines(response.iter_bytes())
+
+    def bandit(self, name: str) -> bytes:
+        with self._open("GET", f"experiments/{name}/bandit") as response:
+            return response.read()
+
+    def delete(self, name: str) -> None:
+        with self._open("DELETE", f"experiments/{name}"):
+            pass
+
+    def back_up(self, destination: str | os.PathLike[str]) -> None:
+        path = vacant(destination)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder, self._open("GET", "backup") as response:
+            with Path(folder, "backup").open("wb") as file:
+                file.writelines(response.iter_bytes())
+                file.flush()
+                os.fsync(file.fileno())
+            Path(folder, "backup").rename(path)
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client is not None and self._process == os.getpid():
+            client.close()
+
+    def _call(
+        self,
+        method: str,
+        path: str,
+        reply: type[Model],
+        body: BaseModel | None = None,
+        timeout: httpx.Timeout = _PROMPT,
+    ) -> Model:
+        with self._open(
+            method, f"experiments{path}", None if body is None else body.model_dump_json(), timeout
+        ) as response:
+            try:
+                return reply.model_validate_json(response.read())
+            except ValidationError:
+                raise PolyarmError(f"{self._url} did not answer as polyarm does. Check the address.") from None
+
+    @contextmanager
+    def _open(
+        self, method: str, path: str, body: str | None = None, timeout: httpx.Timeout = _PATIENT
+    ) -> Iterator[httpx.Response]:
+        # A forked child must not talk over its parent's sockets.
+        if self._client is None or self._process != os.getpid():
+            self._client, self._process = httpx.Client(base_url=self._url, headers=self._headers), os.getpid()
+        try:
+            with self._client.stream(method, f"v1/{path}", content=body, timeout=timeout) as response:
+                if not response.is_success:
+                    raise self._error(response)
+                yield response
+        except httpx.HTTPError as error:
+            raise UnavailableError(
+                f"{self._url} could not be reached: {error}. Try again with the same ids when it is back."
+            ) from None
+
+    def _error(self, response: httpx.Response) -> PolyarmError:
+        status = response.status_code
+        try:
+            return _ERRORS.get(status, PolyarmError)(Problem.model_validate_json(response.read()).detail)
+        except ValidationError:
+            kind = UnavailableError if response.is_server_error else PolyarmError
+            return kind(f"{self._url} answered {status} {response.reason_phrase}, not as polyarm does.")

@@ -1,0 +1,51 @@
+"""A slow learner learns and draws outside any transaction, and the commit only records what it drew.
+
+Its lock is taken before the writer's, never after.
+"""
+
+from polyarm.bandit.bandit import Bandit
+from polyarm.service import clock
+from polyarm.service.commits.deciding import dry_run
+from polyarm.service.commits.group_committer import GroupCommitter, snapshot_is_due
+from polyarm.service.commits.jobs import ExperimentJobs, Job
+from polyarm.service.storage.heads import read_head
+
+
+def must_draw_ahead(committer: GroupCommitter, job: Job) -> bool:
+    state = committer.states.get(job.name)
+    return state is not None and state.learner.budget.slow and bool(job.decisions)
+
+
+def draw_ahead(committer: GroupCommitter, jobs: list[Job]) -> None:
+    """For jobs of one experiment. If it changes meanwhile, their commit sends them back."""
+    name = jobs[0].name
+    if (state := committer.states.get(name)) is None:
+        return
+    with state.learner.lock:
+        head = read_head(committer.reader, name)
+        if head.is_due(clock.now() - committer.settling_delay):
+            with committer.transaction_on(name) as (head, _):
+                pass
+        if not (state.learner.budget.slow and state.follows(head)):
+            return
+        state.learn(committer.reader, head)
+        dry_run(committer.reader, ExperimentJobs(head, state, jobs))
+        if snapshot_is_due(head):
+            bandit = state.learner.bandit.to_bytes()
+            with committer.transaction_on(name) as (head, current):
+                if current is state:
+                    state.save(committer.writer, head, bandit)
+        state.learner.budget.reassess()
+
+
+def copy_bandit(committer: GroupCommitter, name: str) -> Bandit:
+    """The experiment's Bandit, once it has learned all that is settled."""
+    while True:
+        with committer.transaction_on(name) as (head, state):
+            if not state.learner.budget.slow:
+                state.learn(committer.writer, head)
+                return state.learner.copy()
+        with state.learner.lock:
+            if state.learner.budget.slow:
+                state.learn(committer.reader, head)
+                return state.learner.copy()

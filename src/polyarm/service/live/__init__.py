@@ -1,1 +1,0 @@
-"""What happens to an experiment: deciding, rewarding, settling, changing and reporting."""

@@ -1,0 +1,147 @@
+"""Changing an experiment. Slow work is done on a private copy, while the experiment goes on serving."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from polyarm.core.errors import InputError
+from polyarm.service import limits
+from polyarm.service.commits.group_committer import SNAPSHOT_EVERY, GroupCommitter
+from polyarm.service.commits.jobs import ATTEMPTS, BUSY
+from polyarm.service.errors import UnavailableError
+from polyarm.service.management.admission import admit_policy
+from polyarm.service.messages.fields import Context
+from polyarm.service.messages.replies import Event
+from polyarm.service.state import contexts
+from polyarm.service.state.experiment_state import ExperimentState, replay
+from polyarm.service.storage.backup import BY_DECISION
+from polyarm.service.storage.connection import Connection
+from polyarm.service.storage.decisions import by_unit, pages
+from polyarm.service.storage.events import append_event, next_event, read_events
+from polyarm.service.storage.heads import Head, read_head
+
+
+def change_arms(committer: GroupCommitter, name: str, kind: str, details: dict[str, Any]) -> Event:
+    """A change that takes effect from here on, and needs no retraining."""
+
+    def prepare(head: Head) -> ExperimentState:
+        state = ExperimentState.load(committer.reader, head)
+        state.roster.after(next_event(head, kind, details))
+        return state
+
+    return _change(committer, name, kind, details, prepare, lambda state, head, event: state.apply(event))
+
+
+def set_policy(committer: GroupCommitter, name: str, policy: str) -> Event:
+    details = {"policy": policy}
+
+    def prepare(head: Head) -> ExperimentState:
+        state = ExperimentState.load(committer.reader, head)
+        admit_policy(policy, state.learner.bandit.arms)
+        state.apply(next_event(head, "set_policy", details))
+        state.check_policy_fits()
+        _check_rewards(committer.reader, state, head, after=0)
+        return state
+
+    def finish(state: ExperimentState, head: Head, event: Event) -> None:
+        _check_rewards(committer.writer, state, head, after=first.settled)
+
+    first = read_head(committer.reader, name)
+    return _change(committer, name, "set_policy", details, prepare, finish)
+
+
+def use_context(committer: GroupCommitter, name: str, context: Context) -> None:
+    """The first context has come. The learner starts again, since Auto may now stand for something else."""
+    details = {"form": contexts.form_of(context)}
+
+    def prepare(head: Head) -> ExperimentState:
+        state = ExperimentState.load(committer.reader, head)
+        if state.form is not None:
+            raise _AlreadyDoneError
+        # A context that the policy refuses must not fix the form.
+        state.learner.copy().draw(contexts.with_times(context))
+        return replay(committer.reader, head, next_event(head, "use_context", details))
+
+    with suppress(_AlreadyDoneError):
+        _change(committer, name, "use_context", details, prepare)
+
+
+def forget(committer: GroupCommitter, name: str, units: list[str]) -> Event:
+    """Delete the units' rows, then relearn from what is left. A retry finishes what a crash cut short."""
+
+    def finish(state: ExperimentState, head: Head, event: Event) -> None:
+        found = by_unit(committer.writer, {(head.key, unit) for unit in units})[head.key]
+        numbers = [logged.number for decisions in found.values() for logged in decisions]
+        for table in BY_DECISION:
+            committer.writer.run(f"DELETE FROM {table} WHERE experiment = ? AND number IN ?", head.key, numbers)
+        # The event does not name the units.
+        event.details.update(units=len(found), decisions=len(numbers))
+        head.due = 0
+
+    forgotten = _change(
+        committer, name, "forget", {}, lambda head: ExperimentState.load(committer.reader, head), finish
+    )
+    events = read_events(committer.reader, read_head(committer.reader, name))
+    relearned = max((event.number for event in events if event.kind == "relearn"), default=0)
+    if any(event.kind == "forget" and event.details["decisions"] for event in events[relearned:]):
+        _change(committer, name, "relearn", {}, lambda head: replay(committer.reader, head))
+        committer.writer.scrub()
+    return forgotten
+
+
+class _AlreadyDoneError(Exception):
+    """Another thread or replica made the same change first."""
+
+
+def _change(
+    committer: GroupCommitter,
+    name: str,
+    kind: str,
+    details: dict[str, Any],
+    prepare: Callable[[Head], ExperimentState],
+    finish: Callable[[ExperimentState, Head, Event], None] = lambda state, head, event: None,
+) -> Event:
+    """`prepare` makes a private state, outside any transaction. `finish` runs inside, once it has caught up."""
+    with committer.lock_for("change", name):
+        for _ in range(ATTEMPTS):
+            first = read_head(committer.reader, name)
+            state = prepare(first)
+            state.make_ready()
+            _chase(committer, state, name)
+            with committer.transaction_on(name) as (head, _):
+                if (head.key, head.events) != (first.key, first.events):
+                    continue
+                state.learn(committer.writer, head)
+                state.update_figures(committer.writer, head)
+                event = next_event(head, kind, dict(details))
+                finish(state, head, event)
+                append_event(committer.writer, head, event)
+                state.events = event.number
+                state.save(committer.writer, head)
+                state.learner.budget.reassess()
+                committer.states[name] = state
+                return event
+    raise UnavailableError(BUSY)
+
+
+def _chase(committer: GroupCommitter, state: ExperimentState, name: str) -> None:
+    """Follow the log until little is left to learn under the lock."""
+    for _ in range(10):
+        head = read_head(committer.reader, name)
+        if head.key != state.key or head.settled - state.learner.learned + state.lag(head) < SNAPSHOT_EVERY // 10:
+            return
+        state.learn(committer.reader, head)
+        state.update_figures(committer.reader, head)
+
+
+def _check_rewards(database: Connection, state: ExperimentState, head: Head, after: int) -> None:
+    low, high = state.reward_range
+    if state.terms.reward_range or min(-low, high) > limits.MAGNITUDE:
+        return
+    for rows in pages(database, head.key, "reward", after, head.decided):
+        for (reward,) in rows:
+            if reward is not None and not low <= reward <= high:
+                raise InputError(
+                    f"The log holds a reward of {reward:g}, but {state.learner.bandit.policy!r} takes "
+                    f"rewards from {low:g} to {high:g}. Choose another model."
+                )

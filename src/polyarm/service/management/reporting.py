@@ -1,0 +1,153 @@
+"""An experiment's report: the figures, the verdict in plain words, and the alarms."""
+
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.arrays import Floats
+from polyarm.core.errors import listed, shown
+from polyarm.inference.stopping import Comparison
+from polyarm.service import clock
+from polyarm.service.commits.group_committer import GroupCommitter
+from polyarm.service.messages.replies import Alarm, ArmReport, Interval, Period, Report
+from polyarm.service.state.experiment_state import ExperimentState
+from polyarm.service.state.settled_rewards import ANSWERED, SETTLED, SILENT
+
+# An arm is silent when this many rewards were due and none came: e⁻²⁵ by chance, and unlikely even if its
+# rate has merely halved.
+_REWARDS_MISSED = 25
+_NEVER_ANSWERED = 2_000
+
+
+def report(committer: GroupCommitter, name: str) -> Report:
+    with committer.transaction_on(name) as (head, state):
+        state.update_figures(committer.writer, head)
+        latest = committer.writer.run(
+            "SELECT time FROM polyarm_decisions WHERE experiment = ? AND number > ? ORDER BY number DESC LIMIT 1",
+            head.key,
+            head.settled,
+        )
+        # With many arms the rest is slow, so it is done on a copy, for which no commit waits.
+        state = replace(state, settled=deepcopy(state.settled), traffic=state.traffic.copied())
+    return _report(name, state, latest[0][0] if latest else None)
+
+
+def _report(name: str, state: ExperimentState, latest_waiting: int | None) -> Report:
+    terms, roster, evidence = state.terms, state.roster, state.settled.evidence
+    active = np.array(roster.active)
+    # With no range promised, a run of zeros says nothing of how large a reward can be.
+    scale_known = terms.reward_range is not None or evidence.squared_deviations > 0
+    comparison = evidence.compare(active, terms.margin if scale_known else None)
+    mismatched = evidence.mismatched(active)
+    alarms = _alarms(state, mismatched)
+    if mismatched:
+        comparison = comparison._replace(verdict="running")
+
+    starts, traffic = state.traffic.table(len(roster.arms))
+    decisions = traffic.sum(axis=0)
+    figures = np.full((6, len(roster.arms)), np.nan)
+    figures[:3], figures[3:, active] = evidence.values(), comparison.gaps
+    figures[:3, evidence.counts == 0] = np.nan
+    columns = "arm", "status", "decisions", "count", "value", "low", "high", "gap", "gap_low", "gap_high"
+    counts = decisions.tolist(), evidence.counts.astype(int).tolist()
+    rows = zip(roster.arms, roster.statuses, *counts, *_known(figures), strict=True)
+    arms = [ArmReport.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
+    value, low, high = _known(np.ravel(evidence.gain() or [np.nan] * 3))
+    leader = None if comparison.leader is None else roster.arms[comparison.leader]
+    settled = int(state.settled.answers[:, SETTLED].sum())
+    wait = round(terms.wait * clock.SECOND)
+    return Report(
+        name=name,
+        policy=repr(state.learner.bandit.policy),
+        **terms.model_dump(),
+        context=state.form,
+        verdict=comparison.verdict,
+        winner=leader if comparison.verdict == "winner" else None,
+        leader=leader,
+        concluded=None if roster.concluded is None else roster.arms[roster.concluded],
+        explanation=_explanation(state, comparison, alarms),
+        exact=evidence.exact,
+        alarms=alarms,
+        arms=arms,
+        gain=Interval(value=value, low=low, high=high),
+        decisions=int(decisions.sum()),
+        settled=settled,
+        compared=evidence.contest_count,
+        waiting=int(decisions.sum()) - settled,
+        waiting_until=None if latest_waiting is None else clock.moment(latest_waiting + wait),
+        period=state.traffic.width / clock.SECOND,
+        traffic=[
+            Period(start=clock.moment(start), decisions=row)
+            for start, row in zip(starts, traffic.tolist(), strict=True)
+        ],
+    )
+
+
+def _known(numbers: Floats) -> Any:
+    """As lists, with None for what is not finite, and no negative zero."""
+    known = (numbers + 0.0).astype(object)
+    known[~np.isfinite(numbers)] = None
+    return known.tolist()
+
+
+def _explanation(state: ExperimentState, comparison: Comparison, alarms: list[Alarm]) -> str:
+    roster, evidence = state.roster, state.settled.evidence
+    if any(alarm.kind == "sample_ratio" for alarm in alarms):
+        return "No verdict can be given while the arms' samples do not match their shares of traffic."
+    if len(roster.active) < 2:
+        return "Only one arm is active, so there is nothing to compare."
+    if comparison.leader is None:
+        if evidence.counts.sum() > 1 and not evidence.contest_count:
+            return (
+                "No verdict yet. It rests on decisions that every active arm had a chance to win, "
+                "and none of those has settled since the last arm joined."
+            )
+        return "No verdict yet: too few decisions have settled."
+    leader = shown(roster.arms[comparison.leader])
+    if comparison.verdict == "winner":
+        words = f"{leader} beats every other active arm, with 95% confidence."
+        words += " But look into the alarm before acting on it." if alarms else " It is safe to stop."
+    elif comparison.verdict == "equivalent":
+        words = f"The arms are within {state.terms.margin:g} of each other, with 95% confidence. Any will do."
+    elif comparison.gaps.value.any():
+        words = f"{leader} is ahead, but that could still be chance. Keep it running."
+    else:
+        words = "No arm is ahead so far. Keep it running."
+    if not evidence.exact:
+        words += " With no reward_range, the confidence is asymptotic: it holds as the samples grow."
+    return words
+
+
+def _alarms(state: ExperimentState, mismatched: list[int]) -> list[Alarm]:
+    roster, answers, alarms = state.roster, state.settled.answers, []
+    if mismatched:
+        message = (
+            f"The samples of {listed([roster.arms[place] for place in mismatched])} do not match the traffic "
+            "sent to them. Check that rewards are reported in the same way for every arm."
+        )
+        alarms.append(Alarm(kind="sample_ratio", message=message))
+    # Each rate is understated by a few rewards, since one lucky early reward promises little.
+    rates = np.maximum(answers[:, ANSWERED] - 4, 0) / np.maximum(answers[:, SETTLED] - answers[:, SILENT], 1)
+    missed = rates * answers[:, SILENT]
+    silent = [place for place in roster.active if missed[place] > _REWARDS_MISSED]
+    if silent:
+        message = (
+            f"Rewards have stopped coming for {listed([roster.arms[place] for place in silent])}: none for "
+            f"the last {answers[silent, SILENT].sum():,} settled decisions. Check the code that sends them."
+        )
+        alarms.append(Alarm(kind="rewards_stopped", message=message))
+    elif not answers[:, ANSWERED].any() and answers[:, SETTLED].sum() >= _NEVER_ANSWERED:
+        message = (
+            f"No reward has come in time for any of {answers[:, SETTLED].sum():,} settled decisions. "
+            "Check that rewards are sent with the decision's id, before the wait ends."
+        )
+        alarms.append(Alarm(kind="rewards_stopped", message=message))
+    if state.learner.refused:
+        message = (
+            f"The policy could not learn from {state.learner.refused:,} decisions, though they are logged and "
+            f"counted. The last was refused thus: {state.learner.refusal}"
+        )
+        alarms.append(Alarm(kind="not_learned", message=message))
+    return alarms

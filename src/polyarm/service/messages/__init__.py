@@ -1,0 +1,1 @@
+"""Requests and replies, which are the same in Python and over HTTP."""

@@ -1,0 +1,164 @@
+"""An experiment in memory. All of it follows from the log, so any copy can be thrown away and made again."""
+
+from dataclasses import dataclass, field, replace
+
+from pydantic import BaseModel
+
+from polyarm.bandit.bandit import Bandit
+from polyarm.core.errors import InputError
+from polyarm.inference.stopping import Evidence
+from polyarm.service.messages.replies import Event, FixedSettings
+from polyarm.service.state import contexts
+from polyarm.service.state.learner import Learner
+from polyarm.service.state.roster import Roster
+from polyarm.service.state.settled_rewards import SettledRewards
+from polyarm.service.state.traffic import Traffic
+from polyarm.service.storage.connection import Connection
+from polyarm.service.storage.decisions import pages
+from polyarm.service.storage.events import read_events, read_first_bandit
+from polyarm.service.storage.heads import Head, missing
+from polyarm.service.storage.snapshots import read_snapshot, write_snapshot
+
+
+class _Snapshot(BaseModel):
+    events: int
+    terms: FixedSettings
+    roster: Roster
+    form: str | None
+    traffic: Traffic
+    learned: int
+    taught: bool
+    refused: int
+    refusal: str
+
+
+@dataclass
+class ExperimentState:
+    key: int
+    events: int
+    terms: FixedSettings
+    roster: Roster
+    form: str | None
+    learner: Learner
+    settled: SettledRewards
+    traffic: Traffic
+    features: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def first(cls, key: int, created: Event, saved: bytes | None) -> "ExperimentState":
+        details = created.details
+        terms, roster = FixedSettings.model_validate(details), Roster.of(details["arms"])
+        if saved is None:
+            described = map(contexts.with_times, details["features"] or ())
+            arms = dict(zip(roster.arms, described, strict=True)) if details["features"] else roster.arms
+            bandit = Bandit(arms, details["policy"])
+        else:
+            bandit = Bandit.from_bytes(saved)
+        settled = SettledRewards(Evidence(terms.reward_range or (0.0, 1.0), terms.explore))
+        settled.admit_arms(len(roster.arms), decided=0)
+        return cls(key, created.number, terms, roster, None, Learner(bandit), settled, Traffic())
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """The rewards that both the experiment and its policy accept."""
+        return self.terms.reward_range or self.learner.reward_range
+
+    def follows(self, head: Head) -> bool:
+        """False once the experiment has been changed, or deleted and made again, behind this state's back."""
+        return (self.key, self.events) == (head.key, head.events)
+
+    def lag(self, head: Head) -> int:
+        """How many rows the report's figures have yet to read."""
+        return head.decided - self.traffic.counted + head.settled - self.settled.tallied
+
+    def learn(self, database: Connection, head: Head) -> None:
+        learner = self.learner
+        for rows in pages(database, self.key, "arm, reward, propensity, context", learner.learned, head.settled):
+            learner.learn(rows, self.roster, self.form, self.terms.default_reward)
+        learner.learned = max(learner.learned, head.settled)
+
+    def note_features(self, database: Connection, head: Head) -> None:
+        if len(self.features) < head.features:
+            statement = "SELECT name, kind FROM polyarm_features WHERE experiment = ? AND number < ? ORDER BY number"
+            self.features = dict(database.run(statement, head.key, head.features))
+
+    def update_figures(self, database: Connection, head: Head) -> None:
+        """Bring the report's figures up to date. A decision needs only `learn`, so this can wait."""
+        self.settled.catch_up(database, head, self.terms.default_reward)
+        self.traffic.catch_up(database, head)
+
+    def apply(self, event: Event) -> None:
+        """Make a change, on a state that has caught up with the log as far as that change."""
+        before, self.roster, self.events = self.roster, self.roster.after(event), event.number
+        bandit, arm = self.learner.bandit, event.details.get("arm")
+        if event.kind == "add_arm":
+            bandit.add_arm(arm, contexts.with_times(event.details["features"]))
+        elif len(self.roster.kept) < len(before.kept):
+            bandit.remove_arm(arm)
+        elif event.kind == "set_policy":
+            self.learner = Learner(bandit.untrained(event.details["policy"]))
+        if len(self.roster.active) > len(before.active):
+            self.settled.admit_arms(len(self.roster.arms) - len(before.arms), event.decided)
+
+    def save(self, database: Connection, head: Head, bandit: bytes | None = None) -> None:
+        """`bandit` is the learner's bytes, if they were made before the transaction."""
+        self.update_figures(database, head)
+        snapshot = _Snapshot(**vars(self), **vars(self.learner))
+        parts = snapshot.model_dump_json().encode(), self.settled.to_bytes(), bandit or self.learner.bandit.to_bytes()
+        write_snapshot(database, self.key, parts)
+        head.saved = head.decided + head.settled
+
+    @classmethod
+    def load(cls, database: Connection, head: Head) -> "ExperimentState":
+        """The latest snapshot, which is at most a few thousand rows behind the log."""
+        text, arrays, bandit = read_snapshot(database, head)
+        saved = _Snapshot.model_validate_json(text)
+        try:
+            learner = Learner(Bandit.from_bytes(bandit), saved.learned, saved.taught, saved.refused, saved.refusal)
+        except InputError:
+            # A user's rule has been edited since, say. The log is the truth.
+            return replay(database, head)
+        settled = SettledRewards.from_bytes(arrays)
+        return cls(head.key, saved.events, saved.terms, saved.roster, saved.form, learner, settled, saved.traffic)
+
+    def make_ready(self) -> None:
+        """Before this state serves. Fresh entropy keeps replicas and restarts from repeating a draw."""
+        self.learner.bandit.reseed(None)
+        self.learner.warm_up(self.form)
+
+    def check_policy_fits(self) -> None:
+        """Refuse a policy that could not learn from what this experiment accepts."""
+        bandit, default = self.learner.bandit, self.terms.default_reward
+        (least, most), (low, high) = bandit.reward_range, self.reward_range
+        if low < least or high > most:
+            raise InputError(
+                f"{bandit.policy!r} takes rewards from {least:g} to {most:g}, "
+                f"but reward_range is {low:g} to {high:g}. Choose another model, or a narrower range."
+            )
+        if default is not None and not low <= default <= high:
+            raise InputError(
+                f"default_reward is {default:g}, but rewards must lie from {low:g} to {high:g}. "
+                "Give a default in that range, or None for unknown."
+            )
+        if self.form is not None:
+            self.learner.copy().draw(contexts.example_of(self.form))
+
+
+def replay(database: Connection, head: Head, then: Event | None = None) -> ExperimentState:
+    """The state that the log alone gives, with no snapshot; and with one more event, if given."""
+    events = read_events(database, head) + ([then] if then else [])
+    if not events or events[0].number != 1:
+        raise missing(head.name)
+    state = ExperimentState.first(head.key, events[0], read_first_bandit(database, head.key))
+    # The learner is told from the start what form contexts will take, and learns under the last policy only.
+    state.form = next((event.details["form"] for event in events if event.kind == "use_context"), None)
+    retrained = max((event.number for event in events if event.kind == "set_policy"), default=0)
+    for event in events[1:]:
+        there = replace(head, decided=event.decided, settled=event.settled)
+        if event.number > retrained:
+            state.learn(database, there)
+        state.update_figures(database, there)
+        state.apply(event)
+    state.learn(database, head)
+    state.update_figures(database, head)
+    return state

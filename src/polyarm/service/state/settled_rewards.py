@@ -1,0 +1,73 @@
+"""What the report knows of the settled decisions: the stopping rule's evidence, and who has gone silent."""
+
+import io
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.arrays import Ints
+from polyarm.inference.bets import Bets
+from polyarm.inference.stopping import Evidence, Observations
+from polyarm.service.storage.connection import Connection
+from polyarm.service.storage.decisions import pages
+from polyarm.service.storage.heads import Head
+
+SETTLED, ANSWERED, SILENT = range(3)
+
+
+@dataclass
+class SettledRewards:
+    evidence: Evidence
+    tallied: int = 0
+    # Decisions up to this number were made without some arm that is now compared.
+    compared_after: int = 0
+    # For each arm: settled decisions, those for which a reward came, and those since the last that did.
+    answers: Ints = field(default_factory=lambda: np.zeros((0, 3), dtype=np.int64))
+
+    def admit_arms(self, new: int, decided: int) -> None:
+        """Start the comparison afresh, for `new` added arms or for a resumed one."""
+        self.evidence.add_arms(new)
+        self.answers = np.pad(self.answers, ((0, new), (0, 0)))
+        self.compared_after = decided
+
+    def catch_up(self, database: Connection, head: Head, default: float | None) -> None:
+        columns = "number, arm, reward, propensity, weight, choices"
+        for rows in pages(database, head.key, columns, self.tallied, head.settled):
+            numbers, arms, rewards, propensities, weights, choices = np.array(rows, dtype=np.float64).T
+            places, answered = arms.astype(np.int64), ~np.isnan(rewards)
+            self._count_answers(places, answered)
+            if default is not None:
+                rewards[~answered] = default
+            weights[numbers <= self.compared_after] = 0
+            seen = places, rewards, propensities, weights, choices.astype(np.int64)
+            known = ~np.isnan(rewards)
+            self.evidence.add(Observations._make(column[known] for column in seen))
+        self.tallied = max(self.tallied, head.settled)
+
+    def _count_answers(self, arms: Ints, answered: "np.ndarray[Any, Any]") -> None:
+        size, rows = len(self.answers), np.arange(len(arms))
+        last = np.full(size, -1)
+        np.maximum.at(last, arms[answered], rows[answered])
+        self.answers[last >= 0, SILENT] = 0
+        for column, counted in ((SETTLED, arms), (ANSWERED, arms[answered]), (SILENT, arms[rows > last[arms]])):
+            self.answers[:, column] += np.bincount(counted, minlength=size)
+
+    def to_bytes(self) -> bytes:
+        parts = vars(self) | vars(self.evidence)
+        del parts["evidence"]
+        arrays: dict[str, Any] = {name: part.sums if isinstance(part, Bets) else part for name, part in parts.items()}
+        buffer = io.BytesIO()
+        np.savez(buffer, **arrays)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "SettledRewards":
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            parts = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+        parts["reward_range"] = tuple(parts["reward_range"].tolist())
+        taken: dict[str, Any] = {
+            each.name: Bets(parts.pop(each.name)) if each.type is Bets else parts.pop(each.name)
+            for each in fields(Evidence)
+        }
+        return cls(Evidence(**taken), **parts)
