@@ -11,6 +11,10 @@ class ExistsError(InputError):
     """The name is taken."""
 
 
+class TooLargeError(InputError):
+    """A request's body is over a limit."""
+
+
 class AccessError(PolyarmError):
     """The server wants an API key, or one with more rights."""
 
@@ -22,6 +26,7 @@ class UnavailableError(PolyarmError):
 STATUSES: dict[type[PolyarmError], int] = {
     NotFoundError: 404,
     ExistsError: 409,
+    TooLargeError: 413,
     AccessError: 403,
     UnavailableError: 503,
     InputError: 422,

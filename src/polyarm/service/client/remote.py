@@ -35,7 +35,7 @@ from polyarm.service.messages.requests import (
 )
 from polyarm.service.storage.backup import vacant
 
-_ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError, 413: InputError}
+_ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError}
 _PROMPT = httpx.Timeout(60, connect=5)
 # Retraining, exporting and copying take as long as the log is.
 _PATIENT = httpx.Timeout(None, connect=5)

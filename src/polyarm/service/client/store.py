@@ -50,7 +50,7 @@ class Store:
             name=name,
             arms=plain_arms(arms),
             policy=None if policy is None else policy_text(policy),
-            wait=wait.total_seconds() if isinstance(wait, timedelta) else plain(wait),
+            wait=plain(wait),
             default_reward=plain(default_reward),
             explore=plain(explore),
             margin=plain(margin),

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, TypeVar
 
+import durationpy
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError, with_config
 from pydantic_core import core_schema
 from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
@@ -20,7 +21,6 @@ _PATTERNS = {
     _NAME: "expected letters, digits, '_', '.' and '-', starting with a letter or digit",
 }
 _MOST_PROBLEMS = 10_000
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
 def expecting(words: str) -> GetPydanticSchema:
@@ -116,14 +116,13 @@ def refusal(problems: Sequence[Mapping[str, Any]]) -> InputError:
 
 
 def seconds(wait: object) -> object:
-    """A duration in seconds, from a number or from text with a unit.
+    """A duration in seconds, from a number, a `timedelta`, or text with a unit.
 
     >>> seconds("90m"), seconds(2.5)
     (5400.0, 2.5)
     """
-    if not isinstance(wait, str):
-        return wait
-    match = re.fullmatch(r"\s*([0-9]{1,12}(?:\.[0-9]{1,9})?)\s*(ms|s|m|h|d)\s*", wait)
-    if match is None:
-        raise ValueError("expected seconds, or text such as '30s', '10m', '1h' or '7d'")
-    return float(match[1]) * _SECONDS[match[2]]
+    try:
+        duration = durationpy.from_str(wait.strip().replace(" ", "")) if isinstance(wait, str) else wait
+    except durationpy.DurationError:
+        raise ValueError("expected seconds, or text such as '30s', '10m', '1h' or '7d'") from None
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration

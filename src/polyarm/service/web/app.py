@@ -116,7 +116,7 @@ def _add_errors(app: FastAPI, metrics: Metrics) -> None:
     async def explain(request: Request, error: PolyarmError) -> Response:
         nonlocal last_logged
         status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 422)
-        metrics.errors[str(status),] += 1
+        metrics.errors.labels(status).inc()
         if status == 503 and time.monotonic() > last_logged + 10:
             last_logged = time.monotonic()
             logger.error("%s", error.__cause__ or error)

@@ -5,12 +5,16 @@ import re
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Scope, Send
 
 from polyarm.core.errors import InputError
 from polyarm.service import limits
+from polyarm.service.errors import TooLargeError
 from polyarm.service.messages.fields import validated
 from polyarm.service.messages.requests import Settings
 
@@ -20,8 +24,8 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 class BoundedRoute(APIRoute):
     """For endpoints that take a `body` and path parameters, and return a model.
 
-    FastAPI's general handler would read a body of any size, and parse it with a recursive reader. Pydantic's
-    own reader limits nesting, and is several times quicker. The signature still makes the OpenAPI page.
+    FastAPI's general handler would parse the body with a recursive reader. Pydantic's own reader limits
+    nesting, and is several times quicker. The signature still makes the OpenAPI page.
     """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -40,12 +44,11 @@ class BoundedRoute(APIRoute):
 
 
 def _parsed(body: bytes) -> object:
-    # Marks within strings do not count, but taking the strings out is slow and seldom needed.
+    # Commas and brackets within strings do not count, but taking the strings out is slow and seldom needed.
     if _is_crowded(body) and _is_crowded(_STRING.sub(b"", body, limits.BODY_VALUES)):
-        raise HTTPException(
-            413,
+        raise TooLargeError(
             f"The body holds over {limits.BODY_VALUES:,} values, or over {limits.BODY_CONTAINERS:,} lists and "
-            "objects. Send it in smaller batches.",
+            "objects. Send it in smaller batches."
         )
     try:
         return from_json(body, cache_strings="keys")
@@ -60,15 +63,18 @@ def _is_crowded(text: bytes) -> bool:
 
 
 async def _read(request: Request, limit: int) -> bytes:
-    pieces: list[bytes] = []
-    size, more = 0, True
-    promised = int(request.headers.get("content-length", 0))
-    while more and max(size, promised) <= limit:
-        message = await request.receive()
-        if message["type"] == "http.disconnect":
-            raise HTTPException(400, "The body was cut short.")
-        pieces.append(message.get("body", b""))
-        size, more = size + len(pieces[-1]), message.get("more_body", False)
-    if max(size, promised) > limit:
-        raise HTTPException(413, f"The body is over {limit // 2**20} MiB. Send it in smaller batches.")
-    return b"".join(pieces)
+    """Starlette's limit wraps only the reading. Around a whole route it answers in plain text, and errors are JSON."""
+    body = b""
+
+    async def read(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal body
+        body = await Request(scope, receive).body()
+
+    async def refuse(response: Message) -> None:
+        raise TooLargeError(f"The body is over {limit // 2**20} MiB. Send it in smaller batches.")
+
+    try:
+        await RequestBodyLimitMiddleware(read, limit)(request.scope, request.receive, send=refuse)
+    except ClientDisconnect:
+        raise InputError("The body was cut short.") from None
+    return body

@@ -58,7 +58,7 @@ class Guard:
             await self.app(scope, receive, send)
             return
         status, detail = refusal
-        self.metrics.errors[str(status),] += 1
+        self.metrics.errors.labels(status).inc()
         challenge = {"www-authenticate": "Bearer"} if status == 401 else None
         await JSONResponse({"detail": detail}, status, challenge)(scope, receive, send)
 

@@ -1,36 +1,19 @@
 """What this replica has done since it started, for Prometheus."""
 
-from collections import Counter
-from collections.abc import Iterator
-
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
-from prometheus_client.core import CounterMetricFamily
-from prometheus_client.registry import Collector
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
-class Metrics(Collector):
-    """Plain counters suffice, since only the event loop's thread touches them."""
-
+class Metrics:
     def __init__(self) -> None:
-        self.decisions: Counter[tuple[str, ...]] = Counter()
-        self.rewards: Counter[tuple[str, ...]] = Counter()
-        self.errors: Counter[tuple[str, ...]] = Counter()
-        self.registry = CollectorRegistry()
-        self.registry.register(self)
-        ProcessCollector(registry=self.registry)
-        self.commits = Histogram(
-            "polyarm_commit_seconds", "Time taken by a group commit.", registry=self.registry, buckets=_SECONDS
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.decisions = Counter(
+            "polyarm_decisions", "Decisions answered, repeats included.", ["experiment"], registry=registry
         )
-
-    def collect(self) -> Iterator[CounterMetricFamily]:
-        for name, words, labels, counts in (
-            ("decisions", "Decisions answered, repeats included.", ["experiment"], self.decisions),
-            ("rewards", "Rewards received.", ["experiment", "status"], self.rewards),
-            ("errors", "Requests refused or failed.", ["status"], self.errors),
-        ):
-            family = CounterMetricFamily(f"polyarm_{name}", words, labels=labels)
-            for values, count in counts.items():
-                family.add_metric(values, count)
-            yield family
+        self.rewards = Counter("polyarm_rewards", "Rewards received.", ["experiment", "status"], registry=registry)
+        self.errors = Counter("polyarm_errors", "Requests refused or failed.", ["status"], registry=registry)
+        self.commits = Histogram(
+            "polyarm_commit_seconds", "Time taken by a group commit.", registry=registry, buckets=_SECONDS
+        )

@@ -56,13 +56,13 @@ _ONE = "/v1/experiments/{name}"
 def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
     async def decided(name: str, requests: list[DecisionRequest]) -> list[Any]:
         decisions = await batcher.run(Job(name, decisions=requests))
-        metrics.decisions[name,] += len(decisions)
+        metrics.decisions.labels(name).inc(len(decisions))
         return decisions
 
     async def rewarded(name: str, requests: list[RewardRequest]) -> list[Any]:
         statuses = await batcher.run(Job(name, rewards=requests))
-        for status in statuses:
-            metrics.rewards[name, status] += 1
+        for status in set(statuses):
+            metrics.rewards.labels(name, status).inc(statuses.count(status))
         return statuses
 
     @router.post(f"{_ONE}/decisions")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 import uvicorn
+from prometheus_client import disable_created_metrics
 from starlette.types import ASGIApp
 
 from polyarm.core.errors import InputError
@@ -61,7 +62,9 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )
-    # At its usual pace, the collector takes the requests in flight for growth, and pauses to walk the heap.
+    # Each counter would otherwise bring a second series, with the time of its creation.
+    disable_created_metrics()
+    # At its usual pace, the garbage collector takes the requests in flight for growth, and pauses to walk the heap.
     gc.freeze()
     gc.set_threshold(50_000)
     # A commit gives up the interpreter's lock at each statement, and must win it back from a model that is fitting.
