@@ -1,1 +1,1 @@
-"""Tables and connections. Only `sqlite` and `postgres` know which database they speak to."""
+"""Tables and connections. Only `sqlite`, `postgres` and `dialects` know how the two databases differ."""

@@ -11,17 +11,16 @@ from contextlib import contextmanager, suppress
 from typing import Any, ClassVar
 
 from polyarm.service.errors import UnavailableError
+from polyarm.service.storage.dialects import translated
 
 Row = tuple[Any, ...]
 
 
 class Connection(ABC):
-    """Statements are written once, with `?` for a value and `IN ?` for a list of them."""
-
+    # The base class of the driver's errors, and whether the connection can be lost while it is idle.
     failure: ClassVar[type[Exception]]
     can_drop: ClassVar[bool]
-    # The words that differ between the databases, by the `{name}` that stands for each in a statement.
-    dialect: ClassVar[dict[str, str]]
+    dialect: ClassVar[int]
 
     def __init__(self, address: str) -> None:
         self.address = address
@@ -38,9 +37,6 @@ class Connection(ABC):
     def _execute(self, statement: str, values: Sequence[Any]) -> list[Row]: ...
 
     @abstractmethod
-    def _execute_many(self, statement: str, rows: Sequence[Row]) -> None: ...
-
-    @abstractmethod
     def _insert(self, table: str, rows: Sequence[Row]) -> None: ...
 
     @abstractmethod
@@ -55,23 +51,24 @@ class Connection(ABC):
         return type(self)(self.address)
 
     def run(self, statement: str, *values: Any) -> list[Row]:
+        statement = translated(statement, self.dialect)
         with self.lock:
             if self.can_drop and self._driver is not None and not self._in_transaction:
                 # The database may have restarted since this connection was last used.
-                with suppress(UnavailableError), self._working():
+                with suppress(UnavailableError), self._connected():
                     return self._execute(statement, values)
-            with self._working():
+            with self._connected():
                 return self._execute(statement, values)
 
     def run_many(self, statement: str, rows: Sequence[Row]) -> None:
         if rows:
-            with self.lock, self._working():
-                self._execute_many(statement, rows)
+            with self.lock, self._connected():
+                self._driver.cursor().executemany(translated(statement, self.dialect), rows)
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:
         """Add rows that give every column, in the schema's order."""
         if rows:
-            with self.lock, self._working():
+            with self.lock, self._connected():
                 self._insert(table, rows)
 
     @contextmanager
@@ -102,7 +99,8 @@ class Connection(ABC):
                     driver.close()
 
     @contextmanager
-    def _working(self) -> Iterator[None]:
+    def _connected(self) -> Iterator[None]:
+        """Open the driver if need be, and close it after an error of its own."""
         try:
             if self._driver is None:
                 if self._in_transaction:

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import unquote
 
 import psycopg
@@ -12,6 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 from polyarm.core.errors import InputError
 from polyarm.service.errors import UnavailableError
 from polyarm.service.storage.connection import Connection, Row
+from polyarm.service.storage.dialects import POSTGRES
 
 # Without the timeouts, a database that vanishes from the network holds every request for a quarter of an hour.
 _DEFAULTS: dict[str, Any] = {
@@ -33,16 +33,7 @@ _SETTINGS = """
 class Postgres(Connection):
     failure = psycopg.Error
     can_drop = True
-    dialect: ClassVar = {
-        "begin_writing": "BEGIN ISOLATION LEVEL READ COMMITTED",
-        "begin_reading": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        "for_update": "FOR UPDATE",
-        # Any number that other programs are unlikely to pick.
-        "lock_schema": "SELECT pg_advisory_xact_lock(7236281173032528237)",
-        "bytes": "BYTEA",
-        "clustered": "",
-        "tables": "SELECT 1 FROM pg_class WHERE relname = 'polyarm_schema' AND pg_table_is_visible(oid)",
-    }
+    dialect = POSTGRES
 
     def _open(self) -> psycopg.Connection[Row]:
         try:
@@ -58,12 +49,9 @@ class Postgres(Connection):
         return driver
 
     def _execute(self, statement: str, values: Sequence[Any]) -> list[Row]:
-        cursor = self._driver.execute(_translated(statement), values or None)
+        cursor = self._driver.execute(statement, values or None)
         rows: list[Row] = cursor.fetchall() if cursor.rownumber is not None else []
         return rows
-
-    def _execute_many(self, statement: str, rows: Sequence[Row]) -> None:
-        self._driver.cursor().executemany(_translated(statement), rows)
 
     def _insert(self, table: str, rows: Sequence[Row]) -> None:
         with self._driver.cursor().copy(f"COPY {table} FROM STDIN") as copy:
@@ -83,8 +71,3 @@ class Postgres(Connection):
 
     def scrub(self) -> None:
         """Autovacuum reclaims deleted rows in its own time."""
-
-
-@cache
-def _translated(statement: str) -> str:
-    return statement.format_map(Postgres.dialect).replace("IN ?", "= ANY(?)").replace("?", "%s")

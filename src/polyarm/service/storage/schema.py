@@ -87,7 +87,7 @@ def _connection(address: str, create: bool) -> Connection:
 
 
 def _version(database: Connection) -> int:
-    version: int = database.run("SELECT version FROM polyarm_schema")[0][0] if database.run("{tables}") else 0
+    version: int = database.run("SELECT version FROM polyarm_schema")[0][0] if database.run("{find_schema}") else 0
     if version > len(STEPS):
         database.close()
         raise InputError(

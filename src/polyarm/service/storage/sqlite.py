@@ -3,15 +3,15 @@
 import json
 import time
 from collections.abc import Sequence
-from functools import cache
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any
 
 import apsw
 
 from polyarm.core.errors import InputError
 from polyarm.service.errors import UnavailableError
 from polyarm.service.storage.connection import Connection, Row
+from polyarm.service.storage.dialects import SQLITE
 
 _PATIENCE_SECONDS = 20
 _SETTINGS = """
@@ -23,16 +23,7 @@ _SETTINGS = """
 class SQLite(Connection):
     failure = apsw.Error
     can_drop = False
-    dialect: ClassVar = {
-        "begin_writing": "BEGIN IMMEDIATE",
-        "begin_reading": "BEGIN",
-        # A writer holds the whole file already.
-        "for_update": "",
-        "lock_schema": "SELECT 1",
-        "bytes": "BLOB",
-        "clustered": "WITHOUT ROWID",
-        "tables": "SELECT name FROM sqlite_schema WHERE name = 'polyarm_schema'",
-    }
+    dialect = SQLITE
 
     def _open(self) -> apsw.Connection:
         driver = apsw.Connection(self.address)
@@ -50,14 +41,11 @@ class SQLite(Connection):
 
     def _execute(self, statement: str, values: Sequence[Any]) -> list[Row]:
         bound = [json.dumps(value) if isinstance(value, list) else value for value in values]
-        rows: list[Row] = self._driver.execute(_translated(statement), bound).fetchall()
+        rows: list[Row] = self._driver.execute(statement, bound).fetchall()
         return rows
 
-    def _execute_many(self, statement: str, rows: Sequence[Row]) -> None:
-        self._driver.executemany(_translated(statement), rows)
-
     def _insert(self, table: str, rows: Sequence[Row]) -> None:
-        # Every step gives up the interpreter's lock and must win it back, so many rows go in each.
+        # Each statement gives up Python's lock and must win it back, so many rows go in one.
         marks = f"({','.join('?' * len(rows[0]))})"
         for start in range(0, len(rows), 64):
             some = rows[start : start + 64]
@@ -82,8 +70,3 @@ def _wait_a_little(tries: int) -> bool:
     """SQLite's own waits grow longer and longer, so among busy processes whoever has waited most keeps losing."""
     time.sleep(0.001)
     return tries < _PATIENCE_SECONDS * 1000
-
-
-@cache
-def _translated(statement: str) -> str:
-    return statement.format_map(SQLite.dialect).replace("IN ?", "IN (SELECT value FROM json_each(?))")
