@@ -56,7 +56,7 @@ PATHS = re.compile(rb"(|/e/events|/e/(?:decisions|rewards)(?:/batch)?) (.*)", re
 class Service:
     def __init__(self, store):
         self.local, self.runner = LocalBackend(store), asyncio.Runner()
-        app = build_app(self.local, Keyring(self.local.committer.reader, exposed=False))
+        app = build_app(self.local, Keyring(self.local.reader, exposed=False))
         self.client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
         self.start_afresh()
 
@@ -81,7 +81,7 @@ class Service:
         """What was accepted is learned only later, so that is brought about now."""
         context = self.call("GET", f"/{name}").json()["context"] and {}
         self.call("POST", f"/{name}/decisions", json={"context": context})
-        ids = self.local.committer.reader.run("SELECT id FROM polyarm_decisions")
+        ids = self.local.reader.run("SELECT id FROM polyarm_decisions")
         self.call("POST", f"/{name}/rewards/batch", json={"rewards": [{"id": each, "reward": 1} for (each,) in ids]})
         for path in ("", "/log", "/events", "/bandit"):
             assert self.call("GET", f"/{name}{path}").is_success

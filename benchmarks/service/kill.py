@@ -17,9 +17,9 @@ import numpy as np
 from benchmarks.service.rig import Postgres, Server, postgres_programs
 from polyarm.service.connect import connect
 from polyarm.service.errors import UnavailableError
-from polyarm.service.local import LocalBackend
 from polyarm.service.state.experiment_state import replay
 from polyarm.service.storage.heads import read_head
+from polyarm.service.storage.schema import open_database
 
 RATES = {"a": 0.3, "b": 0.4, "c": 0.5}
 # With "sum", a reward that was counted twice would show in the total.
@@ -114,13 +114,13 @@ def audit(store, servers, visitors):
     logged, disagreements = [], 0
     with ExitStack() as stack:
         clients = [stack.enter_context(connect(server.address)) for server in servers]
-        committer = stack.enter_context(closing(LocalBackend(store))).committer
+        database = stack.enter_context(closing(open_database(store)))
         for name in NAMES:
             while clients[0].experiment(name).report().waiting:
                 time.sleep(0.2)
             rows = clients[0].experiment(name).log().select("id", "arm", "propensity", "reward").rows()
             logged += [((name, each), (arm, propensity), reward) for each, arm, propensity, reward in rows]
-            truth = replay(committer.reader, read_head(committer.reader, name))
+            truth = replay(database, read_head(database, name))
             expected = [*truth.learner.bandit.values().values(), *truth.settled.evidence.values().high]
             for client in clients:
                 experiment = client.experiment(name)

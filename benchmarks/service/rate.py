@@ -54,11 +54,11 @@ def fill(store, name, case):
             size = min(PAGE, case.logged - start)
             ids = [f"{past // 1000:011x}{tail}" for tail in random.bytes(10 * size).hex(" ", 10).split()]
             arms, rewards = random.integers(case.arms, size=size).tolist(), np.where(random.random(size) < 0.1, 1, None)
-            with local.committer.transaction_on(name) as (head, _):
+            with local.transaction_on(name) as (head, _):
                 asked = ((head.key, head.decided + n + 1, ids[n], past, None, None) for n in range(size))
                 drawn = ((arm, share, share, case.arms) for arm in arms)
                 rows = [(*a, *d, r, None, next(contexts)) for a, d, r in zip(asked, drawn, rewards, strict=True)]
-                local.committer.writer.insert("polyarm_decisions", rows)
+                local.writer.insert("polyarm_decisions", rows)
                 head.decided, head.due = head.decided + size, 0
         local.report(name)
 

@@ -68,7 +68,7 @@ def clock(monkeypatch):
 def _serving(database):
     """A server in a thread of this process, so that it shares the test's clock."""
     with closing(LocalBackend(database)) as local, listen("127.0.0.1", 0) as listener:
-        app = build_app(local, Keyring(local.committer.reader, exposed=False))
+        app = build_app(local, Keyring(local.reader, exposed=False))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))

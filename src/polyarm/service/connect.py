@@ -21,7 +21,7 @@ def connect(store: str | os.PathLike[str] = "polyarm.db", key: str | None = None
     from polyarm.service.client.store import Store
 
     if os.fspath(store).startswith(("http://", "https://")):
-        return Store(optional("polyarm.service.client.remote", "serve").RemoteBackend(os.fspath(store), key))
+        return Store(optional("polyarm.service.remote", "serve").RemoteBackend(os.fspath(store), key))
     from polyarm.service.local import LocalBackend
 
     return Store(LocalBackend(store))

@@ -72,11 +72,11 @@ def test_a_draw_made_before_a_change_is_not_used(file, reach):
     job = Job("e", decisions=[DecisionRequest(context={"x": 1.0})])
     with closing(LocalBackend(file)) as local:
         local.prepare(job)
-        background_learning.draw_ahead(local.committer, [job])
+        local.draw_ahead(job)
         experiment.pause_arm(job.drawn[0][0])
         local.prepare(job)
         local.report("e")
-        local.committer.commit([job])
+        local.commit([job])
     assert isinstance(job.outcome, NotReadyError)
 
 
@@ -86,9 +86,7 @@ def test_a_slow_learner_still_takes_snapshots(file, reach, monkeypatch):
     teach(experiment)
     experiment.decide({})
     with closing(LocalBackend(file)) as local:
-        assert (
-            ExperimentState.load(local.committer.reader, read_head(local.committer.reader, "e")).learner.learned == 60
-        )
+        assert ExperimentState.load(local.reader, read_head(local.reader, "e")).learner.learned == 60
 
 
 def test_any_learner_that_overruns_is_set_aside_and_learns_the_same(file, reach, feed, monkeypatch):

@@ -69,7 +69,7 @@ def test_a_fault_in_one_experiment_spares_those_that_share_its_commit(file, reac
     with closing(LocalBackend(file)) as local:
         for job in jobs:
             local.prepare(job)
-        local.committer.commit(jobs)
+        local.commit(jobs)
         assert isinstance(jobs[1].outcome, KeyError)
         assert [local.report(job.name).decisions for job in jobs] == [len(jobs[0].answers()), 0]
 
@@ -97,7 +97,7 @@ def test_replicas_agree_with_a_replay_through_every_kind_of_change(database, rea
         one, other = other, one
     reports = [one.report(), other.report()]
     with closing(LocalBackend(database)) as local:
-        truth = replay(local.committer.reader, read_head(local.committer.reader, "e"))
+        truth = replay(local.reader, read_head(local.reader, "e"))
     for replica, report in zip((one, other), reports, strict=True):
         assert replica.bandit().probabilities() == pytest.approx(truth.learner.bandit.probabilities())
         assert report.table["low"].to_list() == pytest.approx(truth.settled.evidence.values().low)
@@ -111,7 +111,7 @@ def test_replicas_agree_with_a_replay_after_the_rewards_flip(file, reach, feed):
     feed(one, {"a": 0.1, "b": 0.9}, rounds=10)
     assert one.report().settled == 3000
     with closing(LocalBackend(file)) as local:
-        truth = replay(local.committer.reader, read_head(local.committer.reader, "e")).learner.bandit.values()
+        truth = replay(local.reader, read_head(local.reader, "e")).learner.bandit.values()
     assert one.bandit().values() == idle.bandit().values() == truth
     assert truth == pytest.approx({"a": 0.1, "b": 0.9}, abs=0.25)
 

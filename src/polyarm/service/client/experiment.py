@@ -2,7 +2,6 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from polyarm.core.errors import InputError, shown
 from polyarm.service import limits
-from polyarm.service.client.backend import Backend
 from polyarm.service.client.conversion import plain, plain_context, policy_text, rows_of
+from polyarm.service.files import scratch_file_for
 from polyarm.service.messages.fields import checked
 from polyarm.service.messages.replies import Arm, Decision, Event, Report, RewardStatus
 from polyarm.service.messages.requests import (
@@ -26,6 +25,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from polyarm.bandit.bandit import Bandit
+    from polyarm.service.local import LocalBackend
+    from polyarm.service.remote import RemoteBackend
 
 Key = str | int
 
@@ -33,7 +34,7 @@ Key = str | int
 class Experiment:
     """Whatever a call returns is already durable."""
 
-    def __init__(self, backend: Backend, name: str) -> None:
+    def __init__(self, backend: "LocalBackend | RemoteBackend", name: str) -> None:
         self._backend, self.name = backend, name
 
     def __repr__(self) -> str:
@@ -93,10 +94,8 @@ class Experiment:
         target = Path(path)
         if target.suffix not in (".csv", ".parquet") or not target.parent.is_dir():
             raise InputError(f"Got {shown(str(path))}. Name a .csv or .parquet file in a folder that exists.")
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            with Path(folder, "log").open("wb") as file:
-                self._backend.write_log(self.name, file, "csv" if target.suffix == ".csv" else "parquet")
-            Path(folder, "log").replace(target)
+        with scratch_file_for(target) as scratch, scratch.open("wb") as file:
+            self._backend.write_log(self.name, file, "csv" if target.suffix == ".csv" else "parquet")
 
     def events(self) -> list[Event]:
         """Every change, starting with the creation."""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from polyarm.core.errors import InputError
 from polyarm.service import limits
-from polyarm.service.client.backend import Backend
 from polyarm.service.client.conversion import plain, plain_arms, policy_text
 from polyarm.service.client.experiment import Experiment
 from polyarm.service.errors import AccessError
@@ -18,12 +17,14 @@ from polyarm.service.storage.heads import existing
 
 if TYPE_CHECKING:
     from polyarm.bandit.bandit import Bandit
+    from polyarm.service.local import LocalBackend
+    from polyarm.service.remote import RemoteBackend
 
 
 class Store:
     """A set of experiments. It is safe to share between threads, and to carry across a fork."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: "LocalBackend | RemoteBackend") -> None:
         self._backend = backend
 
     def create(

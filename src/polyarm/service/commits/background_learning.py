@@ -11,12 +11,7 @@ from polyarm.service.commits.jobs import ExperimentJobs, Job
 from polyarm.service.storage.heads import read_head
 
 
-def must_draw_ahead(committer: GroupCommitter, job: Job) -> bool:
-    state = committer.states.get(job.name)
-    return state is not None and state.learner.budget.slow and bool(job.decisions)
-
-
-def draw_ahead(committer: GroupCommitter, jobs: list[Job]) -> None:
+def draw_ahead(committer: GroupCommitter, *jobs: Job) -> None:
     """For jobs of one experiment. If it changes meanwhile, their commit sends them back."""
     name = jobs[0].name
     if (state := committer.states.get(name)) is None:
@@ -29,7 +24,7 @@ def draw_ahead(committer: GroupCommitter, jobs: list[Job]) -> None:
         if not (state.learner.budget.slow and state.follows(head)):
             return
         state.learn(committer.reader, head)
-        dry_run(committer.reader, ExperimentJobs(head, state, jobs))
+        dry_run(committer.reader, ExperimentJobs(head, state, list(jobs)))
         if snapshot_is_due(head):
             bandit = state.learner.bandit.to_bytes()
             with committer.transaction_on(name) as (head, current):

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 from pydantic_core import to_json
 
 from polyarm.core.errors import InputError
-from polyarm.service import clock
-from polyarm.service.commits.jobs import Draw, ExperimentJobs, Job, NotReadyError
+from polyarm.service.commits.jobs import ExperimentJobs, Job, NotReadyError
 from polyarm.service.messages.fields import Context
 from polyarm.service.messages.replies import Arm, Decision
 from polyarm.service.messages.requests import DecisionRequest
 from polyarm.service.state import contexts
 from polyarm.service.state.experiment_state import ExperimentState
+from polyarm.service.state.learner import Draw
 from polyarm.service.storage.connection import Connection, Row
 from polyarm.service.storage.decisions import LoggedDecision, by_id, by_unit
 from polyarm.service.storage.heads import Head
@@ -111,7 +111,7 @@ class _Decider:
         self.units |= draft.units
         head.decided += len(draft.decisions)
         if head.due is None and draft.decisions:
-            head.due = self.now + round(self.state.terms.wait * clock.SECOND)
+            head.due = self.now + self.state.wait_microseconds
         if draft.features:
             rows = [(head.key, head.features + n, *each) for n, each in enumerate(draft.features.items())]
             self.rows["polyarm_features"] += rows

@@ -14,8 +14,8 @@ from polyarm.service.commits.rewarding import reward
 from polyarm.service.commits.settling import settle
 from polyarm.service.errors import UnavailableError
 from polyarm.service.state.experiment_state import ExperimentState
-from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.heads import Head, lock_heads, missing, read_head, write_heads
+from polyarm.service.storage.schema import open_database
 
 # Rows between snapshots, which bounds the work of a restart.
 SNAPSHOT_EVERY = 5_000
@@ -42,11 +42,12 @@ class GroupCommitter:
     exception is a slow learner, which no transaction touches: see `background_learning`.
     """
 
-    def __init__(self, writer: Connection) -> None:
-        self.writer, self.reader = writer, writer.another()
+    def __init__(self, store: str | os.PathLike[str]) -> None:
+        self.writer = open_database(store)
+        self.reader = self.writer.another()
         # How long decisions whose wait has ended may gather, to be learned together. A report waits for none.
         self.settling_delay = 0
-        self.failing = False
+        self._write_failed = False
         self._start_afresh()
         _committers.add(self)
 
@@ -61,16 +62,28 @@ class GroupCommitter:
         with self._naming:
             return self._locks.setdefault((work, name), threading.RLock())
 
-    def load(self, name: str) -> None:
+    def load(self, name: str) -> ExperimentState:
         with self.lock_for("load", name):
-            if name not in self.states:
-                head = read_head(self.reader, name)
-                state = ExperimentState.load(self.reader, head)
-                state.make_ready()
-                state.learn(self.reader, head)
-                state.update_figures(self.reader, head)
-                state.learner.budget.reassess()
-                self.states.setdefault(name, state)
+            if (state := self.states.get(name)) is not None:
+                return state
+            head = read_head(self.reader, name)
+            state = ExperimentState.load(self.reader, head)
+            state.make_ready()
+            state.catch_up(self.reader, head)
+            state.learner.budget.reassess()
+            return self.states.setdefault(name, state)
+
+    def check_health(self) -> None:
+        """Raise if the store cannot be read, or if it still cannot be written since a write last failed."""
+        self.reader.run("SELECT version FROM polyarm_schema")
+        if self._write_failed:
+            with self.writer.transaction():
+                self.writer.run("UPDATE polyarm_schema SET probes = probes + 1")
+            self._write_failed = False
+
+    def close(self) -> None:
+        self.reader.close()
+        self.writer.close()
 
     def submit(self, job: Job) -> None:
         """Wait for the job's outcome. Whichever thread gets the lock commits for all those queued."""
@@ -133,7 +146,7 @@ class GroupCommitter:
                 # These states may have learned what was then rolled back.
                 for name in names:
                     self.states.pop(name, None)
-                self.failing |= isinstance(error, UnavailableError)
+                self._write_failed |= isinstance(error, UnavailableError)
                 raise
 
     def _serve(self, groups: dict[str, list[Job]], heads: dict[str, Head], now: int) -> None:

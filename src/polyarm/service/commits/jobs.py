@@ -1,22 +1,18 @@
 """One caller's request, on its way through a commit that it shares with others."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from polyarm.core.errors import InputError
 from polyarm.service.messages.fields import Context
-from polyarm.service.messages.replies import Arm
 from polyarm.service.messages.requests import DecisionRequest, RewardRequest
+from polyarm.service.state.experiment_state import ExperimentState
+from polyarm.service.state.learner import Draw
+from polyarm.service.storage.heads import Head
 
-if TYPE_CHECKING:
-    from polyarm.service.state.experiment_state import ExperimentState
-    from polyarm.service.storage.heads import Head
-
-# Work is tried again each time that another replica changes the experiment under it.
+# Each change to an experiment, by any replica, can cost a caller one attempt.
 ATTEMPTS = 20
 BUSY = "This experiment is being changed too often to serve. Try again."
-# An arm, its propensity, and the least probability of any that was eligible.
-Draw = tuple[Arm, float, float]
 
 
 class NotReadyError(Exception):
@@ -29,14 +25,14 @@ class NotReadyError(Exception):
 
 @dataclass(slots=True, eq=False)
 class Job:
-    """Decisions or rewards for one experiment; with neither, a nudge to settle what is due."""
+    """Decisions or rewards for one experiment; with neither, it only settles what is due."""
 
     name: str
     decisions: list[DecisionRequest] | tuple[()] = ()
     rewards: list[RewardRequest] | tuple[()] = ()
     # What a slow learner drew before the commit, by the request's place, and the state that it drew from.
     drawn: dict[int, Draw | InputError] = field(default_factory=dict)
-    drawn_from: "ExperimentState | None" = None
+    drawn_from: ExperimentState | None = None
     # An answer for each request, or the error that refused them all. None until the commit is durable.
     outcome: list[Any] | Exception | None = None
 
@@ -50,6 +46,6 @@ class Job:
 class ExperimentJobs(NamedTuple):
     """One experiment's part in a commit."""
 
-    head: "Head"
-    state: "ExperimentState"
+    head: Head
+    state: ExperimentState
     jobs: list[Job]

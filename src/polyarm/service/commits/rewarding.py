@@ -1,7 +1,6 @@
 """Recording rewards, inside a transaction that holds their experiments' heads."""
 
 from polyarm.core.errors import InputError, shown
-from polyarm.service import clock
 from polyarm.service.commits.jobs import ExperimentJobs, Job
 from polyarm.service.messages.replies import RewardStatus
 from polyarm.service.messages.requests import RewardRequest
@@ -43,7 +42,7 @@ class _Rewarder:
         self.head, self.logged = head, logged
         self.adds_up = state.terms.rewards == "sum"
         self.reward_range = state.reward_range
-        self.expired = now - round(state.terms.wait * clock.SECOND)
+        self.expired = now - state.wait_microseconds
         self.totals = {each.number: each.reward for each in self.logged.values() if each.reward is not None}
         self.parts: _Parts = {(number, ""): reward for number, reward in self.totals.items()}
         if self.adds_up and self.totals:

@@ -1,6 +1,5 @@
 """Settling: the point in the log up to which every decision has closed, and so may be counted."""
 
-from polyarm.service import clock
 from polyarm.service.state.experiment_state import ExperimentState
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.heads import Head
@@ -15,7 +14,7 @@ def settle(database: Connection, head: Head, state: ExperimentState, now: int) -
     Successes close sooner than failures, so counting closed decisions beyond an open one would flatter
     whichever arms were chosen lately.
     """
-    wait, reach = round(state.terms.wait * clock.SECOND), min(head.decided, head.settled + SETTLED_AT_ONCE)
+    wait, reach = state.wait_microseconds, min(head.decided, head.settled + SETTLED_AT_ONCE)
     unanswered = "" if state.terms.rewards == "sum" else "AND reward IS NULL"
     first_open = database.run(
         f"""SELECT number, time FROM polyarm_decisions

@@ -10,18 +10,32 @@ from polyarm.service.commits.group_committer import SNAPSHOT_EVERY, GroupCommitt
 from polyarm.service.commits.jobs import ATTEMPTS, BUSY
 from polyarm.service.errors import UnavailableError
 from polyarm.service.management.admission import admit_policy
+from polyarm.service.management.reporting import report
 from polyarm.service.messages.fields import Context
 from polyarm.service.messages.replies import Event
+from polyarm.service.messages.requests import Change, Conclude, Forget, SetPolicy
 from polyarm.service.state import contexts
 from polyarm.service.state.experiment_state import ExperimentState, replay
-from polyarm.service.storage.backup import BY_DECISION
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import by_unit, pages
 from polyarm.service.storage.events import append_event, next_event, read_events
 from polyarm.service.storage.heads import Head, read_head
+from polyarm.service.storage.schema import BY_DECISION
 
 
-def change_arms(committer: GroupCommitter, name: str, kind: str, details: dict[str, Any]) -> Event:
+def make_change(committer: GroupCommitter, name: str, change: Change) -> Event:
+    if isinstance(change, SetPolicy):
+        return _set_policy(committer, name, change.policy)
+    if isinstance(change, Forget):
+        return _forget(committer, name, change.units)
+    if isinstance(change, Conclude) and change.arm is None:
+        change = Conclude(arm=report(committer, name).winner)
+        if change.arm is None:
+            raise InputError("There is no winner yet. Wait for one, or name the arm to conclude on.")
+    return _change_arms(committer, name, change.kind, change.model_dump(exclude={"kind"}))
+
+
+def _change_arms(committer: GroupCommitter, name: str, kind: str, details: dict[str, Any]) -> Event:
     """A change that takes effect from here on, and needs no retraining."""
 
     def prepare(head: Head) -> ExperimentState:
@@ -32,7 +46,7 @@ def change_arms(committer: GroupCommitter, name: str, kind: str, details: dict[s
     return _change(committer, name, kind, details, prepare, lambda state, head, event: state.apply(event))
 
 
-def set_policy(committer: GroupCommitter, name: str, policy: str) -> Event:
+def _set_policy(committer: GroupCommitter, name: str, policy: str) -> Event:
     details = {"policy": policy}
 
     def prepare(head: Head) -> ExperimentState:
@@ -66,7 +80,7 @@ def use_context(committer: GroupCommitter, name: str, context: Context) -> None:
         _change(committer, name, "use_context", details, prepare)
 
 
-def forget(committer: GroupCommitter, name: str, units: list[str]) -> Event:
+def _forget(committer: GroupCommitter, name: str, units: list[str]) -> Event:
     """Delete the units' rows, then relearn from what is left. A retry finishes what a crash cut short."""
 
     def finish(state: ExperimentState, head: Head, event: Event) -> None:
@@ -111,8 +125,7 @@ def _change(
             with committer.transaction_on(name) as (head, _):
                 if (head.key, head.events) != (first.key, first.events):
                     continue
-                state.learn(committer.writer, head)
-                state.update_figures(committer.writer, head)
+                state.catch_up(committer.writer, head)
                 event = next_event(head, kind, dict(details))
                 finish(state, head, event)
                 append_event(committer.writer, head, event)
@@ -130,8 +143,7 @@ def _chase(committer: GroupCommitter, state: ExperimentState, name: str) -> None
         head = read_head(committer.reader, name)
         if head.key != state.key or head.settled - state.learner.learned + state.lag(head) < SNAPSHOT_EVERY // 10:
             return
-        state.learn(committer.reader, head)
-        state.update_figures(committer.reader, head)
+        state.catch_up(committer.reader, head)
 
 
 def _check_rewards(database: Connection, state: ExperimentState, head: Head, after: int) -> None:

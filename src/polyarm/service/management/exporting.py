@@ -1,15 +1,17 @@
-"""An experiment's log as a table, a page at a time, so that memory does not grow with it."""
+"""Copies for a user to take away: the learner, and the log, a page at a time so that memory does not grow with it."""
 
 import json
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 import polars as pl
 from polars.io.plugins import register_io_source
 from pydantic_core import from_json, to_json
 
+from polyarm.service.commits.background_learning import copy_bandit
 from polyarm.service.commits.group_committer import GroupCommitter
+from polyarm.service.messages.requests import LogFormat
 from polyarm.service.state import contexts
 from polyarm.service.state.roster import Roster
 from polyarm.service.storage.connection import Row
@@ -17,7 +19,6 @@ from polyarm.service.storage.decisions import pages
 from polyarm.service.storage.events import read_events
 from polyarm.tables.export import to_csv
 
-Format = Literal["csv", "parquet"]
 _TYPES: dict[str, Any] = {
     "number": pl.Float64,
     "boolean": pl.Boolean,
@@ -27,7 +28,26 @@ _TYPES: dict[str, Any] = {
 _COLUMNS = "number, id, time, unit, eligible, arm, propensity, reward, context"
 
 
-class Log:
+def saved_bandit(committer: GroupCommitter, name: str) -> bytes:
+    bandit = copy_bandit(committer, name)
+    # Its next owner's rewards may come in any order.
+    bandit.in_order = False
+    return bandit.to_bytes()
+
+
+def write_log(committer: GroupCommitter, name: str, file: IO[bytes], format: LogFormat) -> None:
+    log = _Log(committer, name)
+    if format == "parquet":
+        register_io_source(lambda *_: log.frames(), schema=next(log.frames()).schema).sink_parquet(file)
+        return
+    for page, frame in enumerate(log.frames()):
+        lists = frame["eligible"].to_list()
+        texts = [None if arms is None else json.dumps(arms, ensure_ascii=False) for arms in lists]
+        flat = frame.with_columns(eligible=pl.Series(texts, dtype=pl.String))
+        file.write(to_csv(flat, header=page == 0).encode())
+
+
+class _Log:
     """The decisions made up to the moment at which this was built."""
 
     def __init__(self, committer: GroupCommitter, name: str) -> None:
@@ -40,23 +60,13 @@ class Log:
         rosters = [Roster.of(created.details["arms"])]
         for event in events:
             rosters.append(rosters[-1].after(event))
-        self.turns = [event.decided for event in events]
+        self.event_positions = [event.decided for event in events]
         self.offered = [self._listed(roster.serving) for roster in rosters]
 
     def frames(self) -> Iterator[pl.DataFrame]:
+        """The first is empty, so that a log with no rows still has its columns."""
         yield self._frame([])
         yield from map(self._frame, pages(self.database, self.head.key, _COLUMNS, 0, self.head.decided))
-
-    def write(self, file: IO[bytes], form: Format) -> None:
-        if form == "parquet":
-            source = register_io_source(lambda *_: self.frames(), schema=self._frame([]).schema)
-            source.sink_parquet(file)
-            return
-        for page, frame in enumerate(self.frames()):
-            lists = frame["eligible"].to_list()
-            texts = [None if arms is None else json.dumps(arms, ensure_ascii=False) for arms in lists]
-            flat = frame.with_columns(eligible=pl.Series(texts, dtype=pl.String))
-            file.write(to_csv(flat, header=page == 0).encode())
 
     def _listed(self, places: list[int]) -> list[str] | None:
         return None if len(places) == len(self.names) else [self.names[place] for place in places]
@@ -65,7 +75,7 @@ class Log:
         columns: list[Any] = list(zip(*rows, strict=True)) or [()] * 9
         numbers, ids, times, units, chosen_from, arms, propensities, rewards, texts = columns
         eligible = [
-            self.offered[bisect_left(self.turns, number)] if text is None else self._listed(from_json(text))
+            self.offered[bisect_left(self.event_positions, number)] if text is None else self._listed(from_json(text))
             for number, text in zip(numbers, chosen_from, strict=True)
         ]
         frame = pl.DataFrame(

@@ -57,7 +57,6 @@ def _report(name: str, state: ExperimentState, latest_waiting: int | None) -> Re
     value, low, high = _known(np.ravel(evidence.gain() or [np.nan] * 3))
     leader = None if comparison.leader is None else roster.arms[comparison.leader]
     settled = int(state.settled.answers[:, SETTLED].sum())
-    wait = round(terms.wait * clock.SECOND)
     return Report(
         name=name,
         policy=repr(state.learner.bandit.policy),
@@ -76,7 +75,7 @@ def _report(name: str, state: ExperimentState, latest_waiting: int | None) -> Re
         settled=settled,
         compared=evidence.contest_count,
         waiting=int(decisions.sum()) - settled,
-        waiting_until=None if latest_waiting is None else clock.moment(latest_waiting + wait),
+        waiting_until=None if latest_waiting is None else clock.moment(latest_waiting + state.wait_microseconds),
         period=state.traffic.width / clock.SECOND,
         traffic=[
             Period(start=clock.moment(start), decisions=row)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     Key = str
 else:
     Key = Annotated[Label, AfterValidator(str)]
+LogFormat = Literal["csv", "parquet"]
 Arms = Annotated[list[Label], Field(min_length=1, max_length=limits.ARMS, fail_fast=True)]
 
 

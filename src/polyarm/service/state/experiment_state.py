@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.inference.stopping import Evidence
+from polyarm.service import clock
 from polyarm.service.messages.replies import Event, FixedSettings
 from polyarm.service.state import contexts
 from polyarm.service.state.learner import Learner
@@ -63,6 +64,10 @@ class ExperimentState:
         """The rewards that both the experiment and its policy accept."""
         return self.terms.reward_range or self.learner.reward_range
 
+    @property
+    def wait_microseconds(self) -> int:
+        return round(self.terms.wait * clock.SECOND)
+
     def follows(self, head: Head) -> bool:
         """False once the experiment has been changed, or deleted and made again, behind this state's back."""
         return (self.key, self.events) == (head.key, head.events)
@@ -86,6 +91,10 @@ class ExperimentState:
         """Bring the report's figures up to date. A decision needs only `learn`, so this can wait."""
         self.settled.catch_up(database, head, self.terms.default_reward)
         self.traffic.catch_up(database, head)
+
+    def catch_up(self, database: Connection, head: Head) -> None:
+        self.learn(database, head)
+        self.update_figures(database, head)
 
     def apply(self, event: Event) -> None:
         """Make a change, on a state that has caught up with the log as far as that change."""
@@ -156,9 +165,7 @@ def replay(database: Connection, head: Head, then: Event | None = None) -> Exper
     for event in events[1:]:
         there = replace(head, decided=event.decided, settled=event.settled)
         if event.number > retrained:
-            state.learn(database, there)
-        state.update_figures(database, there)
+            state.catch_up(database, there)
         state.apply(event)
-    state.learn(database, head)
-    state.update_figures(database, head)
+    state.catch_up(database, head)
     return state

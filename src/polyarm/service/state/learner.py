@@ -17,6 +17,9 @@ from polyarm.service.state.latency_budget import LatencyBudget
 from polyarm.service.state.roster import Roster
 from polyarm.service.storage.connection import Row
 
+# An arm, its propensity, and the least probability of any that was eligible.
+Draw = tuple[Arm, float, float]
+
 
 @dataclass
 class Learner:
@@ -45,7 +48,7 @@ class Learner:
         bandit.reseed(None)
         return bandit
 
-    def draw(self, context: Any, arms: list[Arm] | None, explore: float) -> tuple[Arm, float, float]:
+    def draw(self, context: Any, arms: list[Arm] | None, explore: float) -> Draw:
         context = contexts.with_times(context)
         if context is None or self.taught:
             return self.bandit.draw(context, arms, explore)

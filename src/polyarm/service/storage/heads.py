@@ -53,6 +53,12 @@ def all_heads(database: Connection) -> list[Head]:
     return sorted((Head(*row) for row in rows), key=lambda head: head.name)
 
 
+def names_due(database: Connection, by: int) -> list[str]:
+    """The experiments with decisions that could settle by then."""
+    statement = "SELECT name FROM polyarm_experiments WHERE due <= ? AND name IS NOT NULL"
+    return [name for (name,) in database.run(statement, by)]
+
+
 def lock_heads(database: Connection, names: list[str]) -> dict[str, Head]:
     """Every replica locks in the order of the keys, so that none can deadlock with another."""
     rows = database.run("SELECT * FROM polyarm_experiments WHERE name IN ? ORDER BY key {for_update}", names)

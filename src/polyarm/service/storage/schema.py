@@ -53,6 +53,9 @@ STEPS = [
             name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT, created BIGINT NOT NULL)""",
     ],
 ]
+# The tables whose `number` is a decision's, and the experiment's other tables.
+BY_DECISION = ("polyarm_decisions", "polyarm_aliases", "polyarm_rewards")
+BY_EXPERIMENT = ("polyarm_events", "polyarm_features", "polyarm_snapshots")
 
 
 def is_postgres(address: str) -> bool:

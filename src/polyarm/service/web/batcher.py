@@ -4,79 +4,74 @@ import asyncio
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
 from polyarm.service import clock, limits
-from polyarm.service.commits import background_learning
 from polyarm.service.commits.group_committer import take_batch
-from polyarm.service.commits.jobs import ATTEMPTS, BUSY, Job, NotReadyError
+from polyarm.service.commits.jobs import Job
 from polyarm.service.errors import UnavailableError
 from polyarm.service.local import LocalBackend
-from polyarm.service.storage.heads import existing
+from polyarm.service.storage.heads import existing, names_due
 from polyarm.service.web.metrics import Metrics
 
 
 class Batcher:
     def __init__(self, local: LocalBackend, metrics: Metrics) -> None:
         self.local, self._metrics = local, metrics
-        local.committer.settling_delay = clock.SECOND
+        local.settling_delay = clock.SECOND
         self._queue: deque[Job] = deque()
         self._waiting: dict[Job, asyncio.Future[None]] = {}
         self._draining: asyncio.Task[None] | None = None
         self._commit_seconds = 0.0
-        self._committer = ThreadPoolExecutor(1, "commit")
+        self._commit_thread = ThreadPoolExecutor(1, "commit")
         self._preparers = ThreadPoolExecutor(16, "prepare")
         self._preparing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._undrawn: dict[str, dict[Job, None]] = {}
 
     async def run(self, job: Job) -> list[Any]:
-        if job.name not in self.local.committer.states:
+        if job.name not in self.local.states:
             existing(job.name)
-        for _ in range(ATTEMPTS):
-            if len(self._queue) + len(self._undrawn.get(job.name, ())) >= limits.QUEUED:
-                raise UnavailableError("The server has too many requests waiting. Try again shortly.")
-            if background_learning.must_draw_ahead(self.local.committer, job):
-                await self._draw_ahead(job)
-            self._queue.append(job)
-            self._waiting[job] = committed = asyncio.get_running_loop().create_future()
-            if self._draining is None:
-                self._draining = asyncio.create_task(self._drain())
-            await committed
-            if not isinstance(job.outcome, NotReadyError):
-                return job.answers()
-            await self._prepare(job)
-        raise UnavailableError(BUSY)
+        if len(self._queue) + len(self._undrawn.get(job.name, ())) >= limits.QUEUED:
+            raise UnavailableError("The server has too many requests waiting. Try again shortly.")
+        for step in self.local.steps(job, self._draw_ahead, self._commit, self._prepare):
+            await step(job)
+        return job.answers()
 
     async def settle_quiet_experiments(self) -> None:
         """Traffic settles its own experiment as it goes. Without this, the first after a lull would find a backlog."""
-        overdue = clock.now() - 3 * self.local.committer.settling_delay
-        names = await asyncio.to_thread(self.local.due, overdue)
+        overdue = clock.now() - 3 * self.local.settling_delay
+        names = await asyncio.to_thread(names_due, self.local.reader, overdue)
         for start in range(0, len(names), 16):
             # An experiment that fails here tells its own callers.
             await asyncio.gather(*(self.run(Job(name)) for name in names[start : start + 16]), return_exceptions=True)
 
+    async def _commit(self, job: Job) -> None:
+        self._queue.append(job)
+        self._waiting[job] = committed = asyncio.get_running_loop().create_future()
+        if self._draining is None:
+            self._draining = asyncio.create_task(self._drain())
+        await committed
+
     async def _prepare(self, job: Job) -> None:
         # All who wait for one experiment to compile take up one thread between them.
         async with self._preparing.setdefault(job.name, asyncio.Lock()):
-            if not self.local.is_prepared(job):
-                await asyncio.get_running_loop().run_in_executor(self._preparers, self.local.prepare, job)
+            await asyncio.get_running_loop().run_in_executor(self._preparers, self.local.prepare, job)
 
     async def _draw_ahead(self, job: Job) -> None:
         """While a slow learner draws for some jobs, the next gather."""
         self._undrawn.setdefault(job.name, {})[job] = None
         async with self._preparing.setdefault(job.name, asyncio.Lock()):
             if job in self._undrawn.get(job.name, ()):
-                work = partial(background_learning.draw_ahead, self.local.committer, list(self._undrawn.pop(job.name)))
-                await asyncio.get_running_loop().run_in_executor(self._preparers, work)
+                jobs = self._undrawn.pop(job.name)
+                await asyncio.get_running_loop().run_in_executor(self._preparers, self.local.draw_ahead, *jobs)
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue:
             await self._gather()
             jobs, started = take_batch(self._queue), time.perf_counter()
-            await loop.run_in_executor(self._committer, self.local.committer.commit, jobs)
+            await loop.run_in_executor(self._commit_thread, self.local.commit, jobs)
             self._commit_seconds = time.perf_counter() - started
             self._metrics.commits.observe(self._commit_seconds)
             for job in jobs:
@@ -98,5 +93,5 @@ class Batcher:
     async def close(self) -> None:
         if self._draining is not None:
             await self._draining
-        self._committer.shutdown()
+        self._commit_thread.shutdown()
         self._preparers.shutdown()

@@ -12,7 +12,6 @@ from fastapi.responses import StreamingResponse
 from polyarm.service.commits.jobs import Job
 from polyarm.service.errors import UnavailableError
 from polyarm.service.local import LocalBackend
-from polyarm.service.management.exporting import Format
 from polyarm.service.messages.replies import (
     Decision,
     Decisions,
@@ -28,6 +27,7 @@ from polyarm.service.messages.requests import (
     ChangeRequest,
     DecisionBatch,
     DecisionRequest,
+    LogFormat,
     RewardBatch,
     RewardRequest,
     Settings,
@@ -120,7 +120,7 @@ def add_management(router: APIRouter, local: LocalBackend) -> None:
         return Events(events=local.events(existing(name)))
 
     @router.get(f"{_ONE}/log", **_file_of(*_MEDIA.values()))
-    def log(name: str, format: Format = "csv") -> Response:
+    def log(name: str, format: LogFormat = "csv") -> Response:
         """Every decision, in order, as `polyarm evaluate` takes them."""
 
         def write(path: Path) -> None:

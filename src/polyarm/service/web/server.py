@@ -28,7 +28,7 @@ def serve(
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, which let the requests in hand finish. `announce` is given the address."""
     with closing(LocalBackend(store)) as local:
-        keyring = Keyring(local.committer.reader, exposed=not is_loopback(host))
+        keyring = Keyring(local.reader, exposed=not is_loopback(host))
         if not is_loopback(host) and not keyring.roles:
             raise InputError(
                 f"Serving on {host} lets other machines in, so it needs API keys, and this store has none. "
@@ -63,7 +63,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         timeout_graceful_shutdown=20,
     )
     # Each counter would otherwise bring a second series, with the time of its creation.
-    disable_created_metrics()
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     # At its usual pace, the garbage collector takes the requests in flight for growth, and pauses to walk the heap.
     gc.freeze()
     gc.set_threshold(50_000)

@@ -1,17 +1,16 @@
-"""A store behind `polyarm serve`."""
+"""A store behind `polyarm serve`. It has the methods of `LocalBackend`, each as one HTTP request."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Literal
+from typing import IO
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from polyarm.core.errors import InputError, PolyarmError
 from polyarm.service.errors import STATUSES, AccessError, UnavailableError
+from polyarm.service.files import new_backup_file
 from polyarm.service.messages.fields import Model
 from polyarm.service.messages.replies import (
     Decision,
@@ -29,16 +28,16 @@ from polyarm.service.messages.requests import (
     Change,
     DecisionBatch,
     DecisionRequest,
+    LogFormat,
     RewardBatch,
     RewardRequest,
     Settings,
 )
-from polyarm.service.storage.backup import vacant
 
 _ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError}
-_PROMPT = httpx.Timeout(60, connect=5)
+_USUAL_TIMEOUT = httpx.Timeout(60, connect=5)
 # Retraining, exporting and copying take as long as the log is.
-_PATIENT = httpx.Timeout(None, connect=5)
+_NO_TIMEOUT = httpx.Timeout(None, connect=5)
 
 
 class RemoteBackend:
@@ -57,7 +56,7 @@ class RemoteBackend:
         self._process = 0
 
     def create(self, settings: Settings) -> None:
-        self._call("POST", "", Report, settings, _PATIENT)
+        self._call("POST", "", Report, settings, _NO_TIMEOUT)
 
     def listings(self) -> list[Listing]:
         return self._call("GET", "", Listings).experiments
@@ -72,14 +71,13 @@ class RemoteBackend:
         return self._call("GET", f"/{name}", Report)
 
     def change(self, name: str, change: Change) -> Event:
-        return self._call("POST", f"/{name}/events", Event, change, _PATIENT)
+        return self._call("POST", f"/{name}/events", Event, change, _NO_TIMEOUT)
 
     def events(self, name: str) -> list[Event]:
         return self._call("GET", f"/{name}/events", Events).events
 
-    def write_log(self, name: str, file: IO[bytes], form: Literal["csv", "parquet"]) -> None:
-        with self._open("GET", f"experiments/{name}/log?format={form}") as response:
-            file.writelines(response.iter_bytes())
+    def write_log(self, name: str, file: IO[bytes], format: LogFormat) -> None:
+        self._download(f"experiments/{name}/log?format={format}", file)
 
     def bandit(self, name: str) -> bytes:
         with self._open("GET", f"experiments/{name}/bandit") as response:
@@ -90,13 +88,10 @@ class RemoteBackend:
             pass
 
     def back_up(self, destination: str | os.PathLike[str]) -> None:
-        path = vacant(destination)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder, self._open("GET", "backup") as response:
-            with Path(folder, "backup").open("wb") as file:
-                file.writelines(response.iter_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-            Path(folder, "backup").rename(path)
+        with new_backup_file(destination) as scratch, scratch.open("wb") as file:
+            self._download("backup", file)
+            file.flush()
+            os.fsync(file.fileno())
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -109,7 +104,7 @@ class RemoteBackend:
         path: str,
         reply: type[Model],
         body: BaseModel | None = None,
-        timeout: httpx.Timeout = _PROMPT,
+        timeout: httpx.Timeout = _USUAL_TIMEOUT,
     ) -> Model:
         with self._open(
             method, f"experiments{path}", None if body is None else body.model_dump_json(), timeout
@@ -119,9 +114,13 @@ class RemoteBackend:
             except ValidationError:
                 raise PolyarmError(f"{self._url} did not answer as polyarm does. Check the address.") from None
 
+    def _download(self, path: str, file: IO[bytes]) -> None:
+        with self._open("GET", path) as response:
+            file.writelines(response.iter_bytes())
+
     @contextmanager
     def _open(
-        self, method: str, path: str, body: str | None = None, timeout: httpx.Timeout = _PATIENT
+        self, method: str, path: str, body: str | None = None, timeout: httpx.Timeout = _NO_TIMEOUT
     ) -> Iterator[httpx.Response]:
         # A forked child must not talk over its parent's sockets.
         if self._client is None or self._process != os.getpid():
