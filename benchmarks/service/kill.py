@@ -121,7 +121,7 @@ def audit(store, servers, visitors):
             rows = clients[0].experiment(name).log().select("id", "arm", "propensity", "reward").rows()
             logged += [((name, each), (arm, propensity), reward) for each, arm, propensity, reward in rows]
             truth = replay(database, read_head(database, name))
-            expected = [*truth.learner.bandit.values().values(), *truth.settled.evidence.values().high]
+            expected = [*truth.learner.bandit.values().values(), *truth.rewards.evidence.values().high]
             for client in clients:
                 experiment = client.experiment(name)
                 found = [*experiment.bandit().values().values(), *experiment.report().table["high"]]

@@ -17,7 +17,7 @@ def connect(store: str | os.PathLike[str] = "polyarm.db", key: str | None = None
     """
     if not isinstance(store, str | os.PathLike):
         raise InputError(f"Got {shown(store)} for the store. Give a file's path, or an address.")
-    optional("pydantic", "serve")
+    optional("polyarm.service.client.store", "serve")
     from polyarm.service.client.store import Store
 
     if os.fspath(store).startswith(("http://", "https://")):

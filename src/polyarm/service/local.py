@@ -16,7 +16,8 @@ from polyarm.service.storage.backup import back_up
 from polyarm.service.storage.events import read_events
 from polyarm.service.storage.heads import all_heads, read_head
 
-Step = TypeVar("Step")
+_T = TypeVar("_T")
+_Step = Callable[[Job], _T]
 
 
 class LocalBackend(GroupCommitter):
@@ -49,12 +50,11 @@ class LocalBackend(GroupCommitter):
         return self._run(Job(name, rewards=requests))
 
     def _run(self, job: Job) -> list[Any]:
-        step: Callable[[Job], None]
         for step in self.steps(job, self.draw_ahead, self.submit, self.prepare):
             step(job)
         return job.answers()
 
-    def steps(self, job: Job, draw_ahead: Step, commit: Step, prepare: Step) -> Iterator[Step]:
+    def steps(self, job: Job, draw_ahead: _Step[_T], commit: _Step[_T], prepare: _Step[_T]) -> Iterator[_Step[_T]]:
         """What to do next, until the job has its outcome. A thread calls each step, and the event loop awaits it."""
         for _ in range(ATTEMPTS):
             state = self.states.get(job.name)

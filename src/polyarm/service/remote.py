@@ -11,7 +11,6 @@ from pydantic import BaseModel, ValidationError
 from polyarm.core.errors import InputError, PolyarmError
 from polyarm.service.errors import STATUSES, AccessError, UnavailableError
 from polyarm.service.files import new_backup_file
-from polyarm.service.messages.fields import Model
 from polyarm.service.messages.replies import (
     Decision,
     Decisions,
@@ -33,6 +32,7 @@ from polyarm.service.messages.requests import (
     RewardRequest,
     Settings,
 )
+from polyarm.service.messages.validation import Model
 
 _ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError}
 _USUAL_TIMEOUT = httpx.Timeout(60, connect=5)

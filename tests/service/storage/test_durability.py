@@ -100,8 +100,8 @@ def test_replicas_agree_with_a_replay_through_every_kind_of_change(database, rea
         truth = replay(local.reader, read_head(local.reader, "e"))
     for replica, report in zip((one, other), reports, strict=True):
         assert replica.bandit().probabilities() == pytest.approx(truth.learner.bandit.probabilities())
-        assert report.table["low"].to_list() == pytest.approx(truth.settled.evidence.values().low)
-        assert report.compared == truth.settled.evidence.contest_count == 400
+        assert report.table["low"].to_list() == pytest.approx(truth.rewards.evidence.values().low)
+        assert report.compared == truth.rewards.evidence.contest_count == 400
 
 
 def test_replicas_agree_with_a_replay_after_the_rewards_flip(file, reach, feed):

@@ -11,15 +11,9 @@ from polyarm.core.errors import InputError, shown
 from polyarm.service import limits
 from polyarm.service.client.conversion import plain, plain_context, policy_text, rows_of
 from polyarm.service.files import scratch_file_for
-from polyarm.service.messages.fields import checked
 from polyarm.service.messages.replies import Arm, Decision, Event, Report, RewardStatus
-from polyarm.service.messages.requests import (
-    ChangeRequest,
-    DecisionBatch,
-    DecisionRequest,
-    RewardBatch,
-    RewardRequest,
-)
+from polyarm.service.messages.requests import ChangeRequest, DecisionBatch, DecisionRequest, RewardBatch, RewardRequest
+from polyarm.service.messages.validation import validated
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,10 +38,8 @@ class Experiment:
         self, context: Any = None, arms: Iterable[Arm] | None = None, unit: Key | None = None, id: Key | None = None
     ) -> Decision:
         """Choose an arm, among `arms` if given. A repeated `id` or `unit` gets its first answer again."""
-        request = checked(
-            DecisionRequest, context=plain_context(context), arms=plain(arms), unit=plain(unit), id=plain(id)
-        )
-        return self._backend.decide(self.name, [request])[0]
+        request = {"context": plain_context(context), "arms": plain(arms), "unit": plain(unit), "id": plain(id)}
+        return self._backend.decide(self.name, [validated(DecisionRequest, request)])[0]
 
     def decide_many(
         self,
@@ -64,18 +56,18 @@ class Experiment:
         eligible = plain(arms)
         rows = _zipped(context=(contexts, plain_context), unit=(units, plain), id=(ids, plain))
         rows = [row | {"arms": eligible} for row in rows]
-        return self._backend.decide(self.name, checked(DecisionBatch, decisions=rows).decisions)
+        return self._backend.decide(self.name, validated(DecisionBatch, {"decisions": rows}).decisions)
 
     def reward(self, id: Key, reward: float, event: Key | None = None) -> RewardStatus:
         """Report a decision's reward. It is counted only if the answer is "accepted", and so only once."""
-        request = checked(RewardRequest, id=plain(id), reward=plain(reward), event=plain(event))
+        request = validated(RewardRequest, {"id": plain(id), "reward": plain(reward), "event": plain(event)})
         return self._backend.reward(self.name, [request])[0]
 
     def reward_many(
         self, ids: Iterable[Key], rewards: Iterable[float], events: Iterable[Key] | None = None
     ) -> list[RewardStatus]:
         rows = _zipped(id=(ids, plain), reward=(rewards, plain), event=(events, plain))
-        return self._backend.reward(self.name, checked(RewardBatch, rewards=rows).rewards)
+        return self._backend.reward(self.name, validated(RewardBatch, {"rewards": rows}).rewards)
 
     def report(self) -> Report:
         """The arms' figures and the verdict, which is valid however often it is read."""
@@ -138,7 +130,7 @@ class Experiment:
         return self._change("forget", units=plain(units))
 
     def _change(self, kind: str, **details: object) -> Event:
-        return self._backend.change(self.name, checked(ChangeRequest, kind=kind, **details).root)
+        return self._backend.change(self.name, validated(ChangeRequest, {"kind": kind, **details}).root)
 
 
 def _zipped(**columns: tuple[Any, Callable[[Any], Any]]) -> list[dict[str, Any]]:

@@ -11,9 +11,9 @@ from polyarm.service import limits
 from polyarm.service.client.conversion import plain, plain_arms, policy_text
 from polyarm.service.client.experiment import Experiment
 from polyarm.service.errors import AccessError
-from polyarm.service.messages.fields import checked
 from polyarm.service.messages.requests import Settings
-from polyarm.service.storage.heads import existing
+from polyarm.service.messages.validation import validated
+from polyarm.service.storage.heads import checked_name
 
 if TYPE_CHECKING:
     from polyarm.bandit.bandit import Bandit
@@ -46,26 +46,25 @@ class Store:
         `explore` is the share of traffic spread evenly. Arms within `margin` of each other are equivalent.
         Rewards outside `reward_range` are refused, and the verdict is exact for those within it.
         """
-        settings = checked(
-            Settings,
-            name=name,
-            arms=plain_arms(arms),
-            policy=None if policy is None else policy_text(policy),
-            wait=plain(wait),
-            default_reward=plain(default_reward),
-            explore=plain(explore),
-            margin=plain(margin),
-            reward_range=plain(reward_range),
-            rewards=rewards,
-            bandit=_saved(bandit),
-        )
-        self._backend.create(settings)
+        settings = {
+            "name": name,
+            "arms": plain_arms(arms),
+            "policy": None if policy is None else policy_text(policy),
+            "wait": plain(wait),
+            "default_reward": plain(default_reward),
+            "explore": plain(explore),
+            "margin": plain(margin),
+            "reward_range": plain(reward_range),
+            "rewards": rewards,
+            "bandit": _saved(bandit),
+        }
+        self._backend.create(validated(Settings, settings))
         return Experiment(self._backend, name)
 
     def experiment(self, name: str) -> Experiment:
         """An experiment that exists already."""
         try:
-            self._backend.decide(existing(name), [])
+            self._backend.decide(checked_name(name), [])
         except AccessError:
             # A key may be for reading alone.
             self._backend.events(name)
@@ -77,7 +76,7 @@ class Store:
 
     def delete(self, name: str) -> None:
         """Delete an experiment and its whole log."""
-        self._backend.delete(existing(name))
+        self._backend.delete(checked_name(name))
 
     def backup(self, destination: str | os.PathLike[str]) -> None:
         """Copy the store as of one moment, while it serves, to a new file or an empty PostgreSQL database."""

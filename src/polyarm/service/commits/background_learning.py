@@ -1,6 +1,6 @@
 """A slow learner learns and draws outside any transaction, and the commit only records what it drew.
 
-Its lock is taken before the writer's, never after.
+The learner's lock is taken before the writing connection's, never after, so that the two cannot deadlock.
 """
 
 from polyarm.bandit.bandit import Bandit
@@ -21,7 +21,7 @@ def draw_ahead(committer: GroupCommitter, *jobs: Job) -> None:
         if head.is_due(clock.now() - committer.settling_delay):
             with committer.transaction_on(name) as (head, _):
                 pass
-        if not (state.learner.budget.slow and state.follows(head)):
+        if not (state.learner.budget.slow and state.is_current(head)):
             return
         state.learn(committer.reader, head)
         dry_run(committer.reader, ExperimentJobs(head, state, list(jobs)))

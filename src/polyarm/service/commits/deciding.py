@@ -36,14 +36,14 @@ class _Draft:
     features: dict[str, str] = field(default_factory=dict)
 
 
-def decide(database: Connection, turns: list[ExperimentJobs], now: int) -> None:
+def decide(database: Connection, experiments: list[ExperimentJobs], now: int) -> None:
     """Give each job its decisions, or its refusal."""
-    asked = [(head.key, request) for head, _, jobs in turns for job in jobs for request in job.decisions]
+    asked = [(head.key, request) for head, _, jobs in experiments for job in jobs for request in job.decisions]
     ids, units = _earlier(database, asked)
     # Starting with the time keeps the index growing at its end; the random rest cannot be guessed.
     new_ids = map(f"{now // 1000:011x}".__add__, secrets.token_bytes(10 * len(asked)).hex(" ", 10).split())
     rows: defaultdict[str, list[Row]] = defaultdict(list)
-    for head, state, jobs in turns:
+    for head, state, jobs in experiments:
         decider = _Decider(head, state, now, ids[head.key], units[head.key], new_ids, rows)
         for job, outcome in zip(jobs, decider.serve_all(jobs), strict=True):
             job.outcome = outcome
@@ -51,12 +51,12 @@ def decide(database: Connection, turns: list[ExperimentJobs], now: int) -> None:
         database.insert(table, added)
 
 
-def dry_run(database: Connection, turn: ExperimentJobs) -> None:
+def dry_run(database: Connection, experiment: ExperimentJobs) -> None:
     """Go through the jobs as their commit will, but keep only the draws. The caller holds the learner's lock."""
-    head, state, jobs = turn
+    head, state, jobs = experiment
     ids, units = _earlier(database, [(head.key, request) for job in jobs for request in job.decisions])
     scratch = replace(state, features=dict(state.features))
-    scratch.note_features(database, head)
+    scratch.read_features(database, head)
     for job in jobs:
         job.drawn, job.drawn_from = {}, state
     new_ids, rows = itertools.repeat(""), defaultdict[str, list[Row]](list)
@@ -143,33 +143,33 @@ class _Decider:
         if state.form is not None:
             contexts.check(context, state.form, state.features, draft.features)
         choices = len(eligible)
-        arms = None if choices == len(roster.kept) else [roster.arms[place] for place in eligible]
+        arms = None if choices == len(roster.kept) else [roster.arms[index] for index in eligible]
         arm, propensity, least = self._choose(context, arms, draft)
         # The verdict's weight may not depend on the context, or some visitors would count for more than
         # others. It leaves out decisions that some arm could not win, and a unit's second arm.
-        weight = least if context is None else min(state.terms.explore / choices, least)
+        weight = least if context is None else min(state.settings.explore / choices, least)
         if moved or choices < max(len(roster.active), 2):
             weight = 0.0
-        number, place = self.head.decided + len(draft.decisions) + 1, roster.places[arm]
+        number, index = self.head.decided + len(draft.decisions) + 1, roster.indexes[arm]
         name = request.id or next(self.new_ids)
         listed = None if request.arms is None else json.dumps(eligible)
         text = None if context is None or self.is_dry_run else to_json(context).decode()
         asked = self.head.key, number, name, self.now, request.unit, listed
-        draft.decisions.append((*asked, place, propensity, weight, choices, None, None, text))
-        return LoggedDecision(number, name, self.now, place, propensity)
+        draft.decisions.append((*asked, index, propensity, weight, choices, None, None, text))
+        return LoggedDecision(number, name, self.now, index, propensity)
 
     def _choose(self, context: Context, arms: list[Arm] | None, draft: _Draft) -> Draw:
-        state, job, place = self.state, draft.job, len(draft.answers)
+        state, job, index = self.state, draft.job, len(draft.answers)
         if self.is_dry_run:
             try:
-                job.drawn[place] = state.learner.draw(context, arms, state.terms.explore)
+                job.drawn[index] = state.learner.draw(context, arms, state.settings.explore)
             except InputError as error:
-                job.drawn[place] = error
-        elif job.drawn_from is not state or place not in job.drawn:
+                job.drawn[index] = error
+        elif job.drawn_from is not state or index not in job.drawn:
             if not self.drawing:
                 raise NotReadyError
-            return state.learner.draw(context, arms, state.terms.explore)
-        drawn = job.drawn[place]
+            return state.learner.draw(context, arms, state.settings.explore)
+        drawn = job.drawn[index]
         if isinstance(drawn, InputError):
             raise drawn
         return drawn

@@ -14,10 +14,10 @@ from polyarm.service.commits.rewarding import reward
 from polyarm.service.commits.settling import settle
 from polyarm.service.errors import UnavailableError
 from polyarm.service.state.experiment_state import ExperimentState
-from polyarm.service.storage.heads import Head, lock_heads, missing, read_head, write_heads
+from polyarm.service.storage.heads import NOW, Head, lock_heads, not_found, read_head, write_heads
 from polyarm.service.storage.schema import open_database
 
-# Rows between snapshots, which bounds the work of a restart.
+# Rows between snapshots: fewer would shorten a restart, and slow the commits.
 SNAPSHOT_EVERY = 5_000
 # A replica further behind than this does better to load the latest snapshot.
 _FURTHEST_BEHIND = 4 * SNAPSHOT_EVERY
@@ -54,12 +54,12 @@ class GroupCommitter:
     def _start_afresh(self) -> None:
         self.states: dict[str, ExperimentState] = {}
         self._queue: deque[Job] = deque()
-        self._leading, self._naming = threading.Lock(), threading.Lock()
+        self._commit_lock, self._locks_lock = threading.Lock(), threading.Lock()
         self._locks: WeakValueDictionary[tuple[str, str], threading.RLock] = WeakValueDictionary()
 
     def lock_for(self, work: str, name: str) -> threading.RLock:
         """Keeps two threads from doing the same slow work on one experiment."""
-        with self._naming:
+        with self._locks_lock:
             return self._locks.setdefault((work, name), threading.RLock())
 
     def load(self, name: str) -> ExperimentState:
@@ -89,7 +89,7 @@ class GroupCommitter:
         """Wait for the job's outcome. Whichever thread gets the lock commits for all those queued."""
         job.outcome = None
         self._queue.append(job)
-        with self._leading:
+        with self._commit_lock:
             while job.outcome is None:
                 self.commit(take_batch(self._queue))
 
@@ -122,12 +122,12 @@ class GroupCommitter:
             self.load(name)
             with self._transaction([name]) as (heads, now):
                 if name not in heads:
-                    raise missing(name)
+                    raise not_found(name)
                 if state := self._current(heads[name]):
                     head = heads[name]
-                    self._advance(head, state, now)
-                    self._keep_up(head, state)
-                    if head.due != 0:
+                    self._settle_and_learn(head, state, now)
+                    self._save_if_due(head, state)
+                    if head.due != NOW:
                         yield head, state
                         return
             self.writer.give_way()
@@ -150,27 +150,27 @@ class GroupCommitter:
                 raise
 
     def _serve(self, groups: dict[str, list[Job]], heads: dict[str, Head], now: int) -> None:
-        asking: list[ExperimentJobs] = []
-        telling: list[ExperimentJobs] = []
+        deciding: list[ExperimentJobs] = []
+        rewarding: list[ExperimentJobs] = []
         for name, jobs in groups.items():
             head = heads.get(name)
             if head is None or (state := self._current(head)) is None:
                 self.states.pop(name, None)
                 for job in jobs:
-                    job.outcome = missing(name) if head is None else NotReadyError()
+                    job.outcome = not_found(name) if head is None else NotReadyError()
                 continue
-            self._advance(head, state, now, self.settling_delay)
-            asking.append(ExperimentJobs(head, state, [job for job in jobs if not job.rewards]))
-            if rewarding := [job for job in jobs if job.rewards]:
-                telling.append(ExperimentJobs(head, state, rewarding))
-        decide(self.writer, asking, now)
-        reward(self.writer, telling, now)
-        for head, state, _ in asking:
-            self._keep_up(head, state)
+            self._settle_and_learn(head, state, now, self.settling_delay)
+            deciding.append(ExperimentJobs(head, state, [job for job in jobs if not job.rewards]))
+            if with_rewards := [job for job in jobs if job.rewards]:
+                rewarding.append(ExperimentJobs(head, state, with_rewards))
+        decide(self.writer, deciding, now)
+        reward(self.writer, rewarding, now)
+        for head, state, _ in deciding:
+            self._save_if_due(head, state)
             if not state.learner.budget.slow:
                 state.learner.budget.reassess()
 
-    def _keep_up(self, head: Head, state: ExperimentState) -> None:
+    def _save_if_due(self, head: Head, state: ExperimentState) -> None:
         if snapshot_is_due(head) and not state.learner.budget.slow:
             state.save(self.writer, head)
         elif state.lag(head) >= 2 * SNAPSHOT_EVERY:
@@ -179,15 +179,15 @@ class GroupCommitter:
     def _current(self, head: Head) -> ExperimentState | None:
         """The state in memory, unless another process has changed the experiment or left it far behind."""
         state = self.states.get(head.name)
-        if state and state.follows(head) and 0 <= state.lag(head) <= _FURTHEST_BEHIND:
+        if state and state.is_current(head) and 0 <= state.lag(head) <= _FURTHEST_BEHIND:
             return state
         self.states.pop(head.name, None)
         return None
 
-    def _advance(self, head: Head, state: ExperimentState, now: int, settling_delay: int = 0) -> None:
+    def _settle_and_learn(self, head: Head, state: ExperimentState, now: int, settling_delay: int = 0) -> None:
         if head.is_due(now - settling_delay):
             settle(self.writer, head, state, now)
-        state.note_features(self.writer, head)
+        state.read_features(self.writer, head)
         if not state.learner.budget.slow:
             state.learn(self.writer, head)
 

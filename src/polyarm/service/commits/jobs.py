@@ -30,7 +30,7 @@ class Job:
     name: str
     decisions: list[DecisionRequest] | tuple[()] = ()
     rewards: list[RewardRequest] | tuple[()] = ()
-    # What a slow learner drew before the commit, by the request's place, and the state that it drew from.
+    # What a slow learner drew before the commit, by the request's index, and the state that it drew from.
     drawn: dict[int, Draw | InputError] = field(default_factory=dict)
     drawn_from: ExperimentState | None = None
     # An answer for each request, or the error that refused them all. None until the commit is durable.

@@ -7,40 +7,42 @@ from polyarm.service.messages.requests import RewardRequest
 from polyarm.service.state.experiment_state import ExperimentState
 from polyarm.service.storage.connection import Connection, Row
 from polyarm.service.storage.decisions import LoggedDecision, by_id
-from polyarm.service.storage.heads import Head
+from polyarm.service.storage.heads import NOW, Head
 
 _Parts = dict[tuple[int, str], float]
 
 
-def reward(database: Connection, turns: list[ExperimentJobs], now: int) -> None:
+def reward(database: Connection, experiments: list[ExperimentJobs], now: int) -> None:
     """Give each job its statuses, or its refusal."""
-    logged = by_id(database, {(head.key, each.id) for head, _, jobs in turns for job in jobs for each in job.rewards})
+    logged = by_id(
+        database, {(head.key, each.id) for head, _, jobs in experiments for job in jobs for each in job.rewards}
+    )
     totals: list[Row] = []
     parts: list[Row] = []
-    for head, state, jobs in turns:
-        rewarder = _Rewarder(database, head, state, logged[head.key], now)
+    for head, state, jobs in experiments:
+        recorder = _RewardRecorder(database, head, state, logged[head.key], now)
         for job in jobs:
-            job.outcome = rewarder.serve(job)
-        numbers = {number for number, _ in rewarder.accepted}
-        totals += [(rewarder.totals[number], now, head.key, number) for number in numbers]
-        if rewarder.adds_up:
-            parts += [(head.key, *part, now, value) for part, value in rewarder.accepted.items()]
+            job.outcome = recorder.serve(job)
+        numbers = {number for number, _ in recorder.accepted}
+        totals += [(recorder.totals[number], now, head.key, number) for number in numbers]
+        if recorder.adds_up:
+            parts += [(head.key, *part, now, value) for part, value in recorder.accepted.items()]
         elif head.settled + 1 in numbers:
-            head.due = 0
+            head.due = NOW
     database.run_many(
         "UPDATE polyarm_decisions SET reward = ?, rewarded = ? WHERE experiment = ? AND number = ?", totals
     )
     database.insert("polyarm_rewards", parts)
 
 
-class _Rewarder:
+class _RewardRecorder:
     """A decision's reward is a sum of parts, one for each event. With rewards="first" there is only one."""
 
     def __init__(
         self, database: Connection, head: Head, state: ExperimentState, logged: dict[str, LoggedDecision], now: int
     ) -> None:
         self.head, self.logged = head, logged
-        self.adds_up = state.terms.rewards == "sum"
+        self.adds_up = state.settings.rewards == "sum"
         self.reward_range = state.reward_range
         self.expired = now - state.wait_microseconds
         self.totals = {each.number: each.reward for each in self.logged.values() if each.reward is not None}

@@ -19,7 +19,7 @@ from polyarm.service.state.experiment_state import ExperimentState, replay
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import by_unit, pages
 from polyarm.service.storage.events import append_event, next_event, read_events
-from polyarm.service.storage.heads import Head, read_head
+from polyarm.service.storage.heads import NOW, Head, read_head
 from polyarm.service.storage.schema import BY_DECISION
 
 
@@ -73,7 +73,7 @@ def use_context(committer: GroupCommitter, name: str, context: Context) -> None:
         if state.form is not None:
             raise _AlreadyDoneError
         # A context that the policy refuses must not fix the form.
-        state.learner.copy().draw(contexts.with_times(context))
+        state.learner.copy().draw(contexts.parse_times(context))
         return replay(committer.reader, head, next_event(head, "use_context", details))
 
     with suppress(_AlreadyDoneError):
@@ -90,7 +90,7 @@ def _forget(committer: GroupCommitter, name: str, units: list[str]) -> Event:
             committer.writer.run(f"DELETE FROM {table} WHERE experiment = ? AND number IN ?", head.key, numbers)
         # The event does not name the units.
         event.details.update(units=len(found), decisions=len(numbers))
-        head.due = 0
+        head.due = NOW
 
     forgotten = _change(
         committer, name, "forget", {}, lambda head: ExperimentState.load(committer.reader, head), finish
@@ -121,7 +121,7 @@ def _change(
             first = read_head(committer.reader, name)
             state = prepare(first)
             state.make_ready()
-            _chase(committer, state, name)
+            _nearly_catch_up(committer, state, name)
             with committer.transaction_on(name) as (head, _):
                 if (head.key, head.events) != (first.key, first.events):
                     continue
@@ -137,8 +137,8 @@ def _change(
     raise UnavailableError(BUSY)
 
 
-def _chase(committer: GroupCommitter, state: ExperimentState, name: str) -> None:
-    """Follow the log until little is left to learn under the lock."""
+def _nearly_catch_up(committer: GroupCommitter, state: ExperimentState, name: str) -> None:
+    """Follow the log until little is left to learn inside the transaction, for which traffic waits."""
     for _ in range(10):
         head = read_head(committer.reader, name)
         if head.key != state.key or head.settled - state.learner.learned + state.lag(head) < SNAPSHOT_EVERY // 10:
@@ -148,7 +148,7 @@ def _chase(committer: GroupCommitter, state: ExperimentState, name: str) -> None
 
 def _check_rewards(database: Connection, state: ExperimentState, head: Head, after: int) -> None:
     low, high = state.reward_range
-    if state.terms.reward_range or min(-low, high) > limits.MAGNITUDE:
+    if state.settings.reward_range or min(-low, high) > limits.MAGNITUDE:
         return
     for rows in pages(database, head.key, "reward", after, head.decided):
         for (reward,) in rows:

@@ -8,9 +8,9 @@ from polyarm.service import clock, limits
 from polyarm.service.commits.group_committer import GroupCommitter
 from polyarm.service.errors import ExistsError
 from polyarm.service.management.admission import admit_bandit, admit_policy
-from polyarm.service.messages.fields import checked
 from polyarm.service.messages.replies import FixedSettings
 from polyarm.service.messages.requests import Settings
+from polyarm.service.messages.validation import validated
 from polyarm.service.state.experiment_state import ExperimentState
 from polyarm.service.storage.events import append_event, next_event
 from polyarm.service.storage.heads import Head
@@ -43,7 +43,7 @@ def _arms_and_policy(settings: Settings) -> dict[str, Any]:
         if arms is not None or settings.policy is not None:
             raise InputError("A saved Bandit brings its own arms and policy. Leave those two out.")
         bandit = admit_bandit(settings.bandit)
-        arms = checked(Settings, name=settings.name, arms=bandit.arms).arms
+        arms = validated(Settings, {"name": settings.name, "arms": bandit.arms}).arms
         policy = repr(bandit.policy)
     if arms is None:
         raise InputError("arms is required: give their names, or a count.")

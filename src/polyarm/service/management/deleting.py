@@ -3,7 +3,7 @@
 from polyarm.service.commits.group_committer import GroupCommitter
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import PAGE
-from polyarm.service.storage.heads import missing
+from polyarm.service.storage.heads import not_found
 from polyarm.service.storage.schema import BY_DECISION, BY_EXPERIMENT
 
 
@@ -13,7 +13,7 @@ def delete(committer: GroupCommitter, name: str) -> None:
         committer.states.pop(name, None)
     purge(committer)
     if not found:
-        raise missing(name)
+        raise not_found(name)
 
 
 def purge(committer: GroupCommitter) -> None:

@@ -53,7 +53,7 @@ class _Log:
     def __init__(self, committer: GroupCommitter, name: str) -> None:
         self.database = committer.reader
         with committer.transaction_on(name) as (self.head, state):
-            self.features, self.default = dict(state.features), state.terms.default_reward
+            self.features, self.default = dict(state.features), state.settings.default_reward
             self.names = [str(arm) for arm in state.roster.arms]
         # The arms on offer between one event and the next, where that was not all that there have ever been.
         created, *events = read_events(self.database, self.head)
@@ -68,8 +68,8 @@ class _Log:
         yield self._frame([])
         yield from map(self._frame, pages(self.database, self.head.key, _COLUMNS, 0, self.head.decided))
 
-    def _listed(self, places: list[int]) -> list[str] | None:
-        return None if len(places) == len(self.names) else [self.names[place] for place in places]
+    def _listed(self, indexes: list[int]) -> list[str] | None:
+        return None if len(indexes) == len(self.names) else [self.names[index] for index in indexes]
 
     def _frame(self, rows: list[Row]) -> pl.DataFrame:
         columns: list[Any] = list(zip(*rows, strict=True)) or [()] * 9
@@ -84,7 +84,7 @@ class _Log:
                 pl.Series("time", times, pl.Int64).cast(pl.Datetime("us", "UTC")),
                 pl.Series("unit", units, pl.String),
                 pl.Series("eligible", eligible, pl.List(pl.String)),
-                pl.Series("arm", [self.names[place] for place in arms], pl.String),
+                pl.Series("arm", [self.names[index] for index in arms], pl.String),
                 pl.Series("propensity", propensities, pl.Float64),
                 pl.Series("reward", rewards, pl.Float64),
                 pl.Series("settled", numbers, pl.Int64) <= self.head.settled,

@@ -30,16 +30,16 @@ def report(committer: GroupCommitter, name: str) -> Report:
             head.settled,
         )
         # With many arms the rest is slow, so it is done on a copy, for which no commit waits.
-        state = replace(state, settled=deepcopy(state.settled), traffic=state.traffic.copied())
+        state = replace(state, rewards=deepcopy(state.rewards), traffic=state.traffic.copied())
     return _report(name, state, latest[0][0] if latest else None)
 
 
 def _report(name: str, state: ExperimentState, latest_waiting: int | None) -> Report:
-    terms, roster, evidence = state.terms, state.roster, state.settled.evidence
+    settings, roster, evidence = state.settings, state.roster, state.rewards.evidence
     active = np.array(roster.active)
     # With no range promised, a run of zeros says nothing of how large a reward can be.
-    scale_known = terms.reward_range is not None or evidence.squared_deviations > 0
-    comparison = evidence.compare(active, terms.margin if scale_known else None)
+    scale_known = settings.reward_range is not None or evidence.squared_deviations > 0
+    comparison = evidence.compare(active, settings.margin if scale_known else None)
     mismatched = evidence.mismatched(active)
     alarms = _alarms(state, mismatched)
     if mismatched:
@@ -56,11 +56,11 @@ def _report(name: str, state: ExperimentState, latest_waiting: int | None) -> Re
     arms = [ArmReport.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
     value, low, high = _known(np.ravel(evidence.gain() or [np.nan] * 3))
     leader = None if comparison.leader is None else roster.arms[comparison.leader]
-    settled = int(state.settled.answers[:, SETTLED].sum())
+    settled = int(state.rewards.answers[:, SETTLED].sum())
     return Report(
         name=name,
         policy=repr(state.learner.bandit.policy),
-        **terms.model_dump(),
+        **settings.model_dump(),
         context=state.form,
         verdict=comparison.verdict,
         winner=leader if comparison.verdict == "winner" else None,
@@ -92,7 +92,7 @@ def _known(numbers: Floats) -> Any:
 
 
 def _explanation(state: ExperimentState, comparison: Comparison, alarms: list[Alarm]) -> str:
-    roster, evidence = state.roster, state.settled.evidence
+    roster, evidence = state.roster, state.rewards.evidence
     if any(alarm.kind == "sample_ratio" for alarm in alarms):
         return "No verdict can be given while the arms' samples do not match their shares of traffic."
     if len(roster.active) < 2:
@@ -109,7 +109,7 @@ def _explanation(state: ExperimentState, comparison: Comparison, alarms: list[Al
         words = f"{leader} beats every other active arm, with 95% confidence."
         words += " But look into the alarm before acting on it." if alarms else " It is safe to stop."
     elif comparison.verdict == "equivalent":
-        words = f"The arms are within {state.terms.margin:g} of each other, with 95% confidence. Any will do."
+        words = f"The arms are within {state.settings.margin:g} of each other, with 95% confidence. Any will do."
     elif comparison.gaps.value.any():
         words = f"{leader} is ahead, but that could still be chance. Keep it running."
     else:
@@ -120,20 +120,20 @@ def _explanation(state: ExperimentState, comparison: Comparison, alarms: list[Al
 
 
 def _alarms(state: ExperimentState, mismatched: list[int]) -> list[Alarm]:
-    roster, answers, alarms = state.roster, state.settled.answers, []
+    roster, answers, alarms = state.roster, state.rewards.answers, []
     if mismatched:
         message = (
-            f"The samples of {listed([roster.arms[place] for place in mismatched])} do not match the traffic "
+            f"The samples of {listed([roster.arms[index] for index in mismatched])} do not match the traffic "
             "sent to them. Check that rewards are reported in the same way for every arm."
         )
         alarms.append(Alarm(kind="sample_ratio", message=message))
     # Each rate is understated by a few rewards, since one lucky early reward promises little.
     rates = np.maximum(answers[:, ANSWERED] - 4, 0) / np.maximum(answers[:, SETTLED] - answers[:, SILENT], 1)
     missed = rates * answers[:, SILENT]
-    silent = [place for place in roster.active if missed[place] > _REWARDS_MISSED]
+    silent = [index for index in roster.active if missed[index] > _REWARDS_MISSED]
     if silent:
         message = (
-            f"Rewards have stopped coming for {listed([roster.arms[place] for place in silent])}: none for "
+            f"Rewards have stopped coming for {listed([roster.arms[index] for index in silent])}: none for "
             f"the last {answers[silent, SILENT].sum():,} settled decisions. Check the code that sends them."
         )
         alarms.append(Alarm(kind="rewards_stopped", message=message))

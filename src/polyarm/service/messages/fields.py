@@ -1,26 +1,23 @@
-"""The kinds of value in a request, and how a refusal of one is worded."""
+"""The kinds of value in a request."""
 
 import re
-from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
 import durationpy
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError, with_config
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetPydanticSchema, with_config
 from pydantic_core import core_schema
 from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
 
-from polyarm.core.errors import InputError, shown
 from polyarm.service import limits
 
 # PostgreSQL cannot store the NUL character.
 _NO_NUL = r"^[^\x00]*$"
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
-_PATTERNS = {
+PATTERNS_IN_WORDS = {
     _NO_NUL: "expected text with no NUL character",
     _NAME: "expected letters, digits, '_', '.' and '-', starting with a letter or digit",
 }
-_MOST_PROBLEMS = 10_000
 
 
 def expecting(words: str) -> GetPydanticSchema:
@@ -74,45 +71,8 @@ class Message(BaseModel):
     model_config = ConfigDict(extra="forbid", ser_json_bytes="base64", val_json_bytes="base64")
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def checked(model: type[Model], /, **given: object) -> Model:
-    return validated(model, given)
-
-
-def validated(model: type[Model], given: object) -> Model:
-    try:
-        return model.model_validate(given)
-    except ValidationError as error:
-        # Listing them would take a kilobyte each.
-        if error.error_count() > _MOST_PROBLEMS:
-            raise InputError(
-                f"Over {_MOST_PROBLEMS:,} of the request's fields or values are wrong. Send a few, to see why."
-            ) from None
-        raise refusal(error.errors(include_url=False)) from None
-
-
 def is_name(text: object) -> bool:
     return isinstance(text, str) and len(text) <= 100 and re.fullmatch(_NAME, text) is not None
-
-
-def refusal(problems: Sequence[Mapping[str, Any]]) -> InputError:
-    """One sentence from pydantic's list. Of a union's members, the one that got furthest speaks."""
-    problem = max(problems, key=lambda each: (len(each["loc"]), not each["type"].endswith("_type")))
-    # Pydantic puts the types of a union's members among the names of the fields.
-    path = [str(part)[:80] for part in problem["loc"] if not re.match(r"[a-z-]+\[|custom-error", str(part))]
-    where = ".".join(path) or "the request"
-    if problem["type"] == "missing":
-        return InputError(f"{where} is required.")
-    if problem["type"] == "extra_forbidden":
-        return InputError(f"{where} is not a known field. Check its spelling.")
-    if problem["type"] == "union_tag_not_found":
-        return InputError("kind is required.")
-    if problem["type"] in ("model_type", "model_attributes_type"):
-        return InputError(f"{where}: got {shown(problem['input'])}; expected an object with named fields.")
-    words = _PATTERNS.get(problem.get("ctx", {}).get("pattern"), problem["msg"]).removeprefix("Value error, ")
-    return InputError(f"{where}: got {shown(problem['input'])}; {words[0].lower()}{words[1:]}.")
 
 
 def seconds(wait: object) -> object:

@@ -14,7 +14,7 @@ from polyarm.service.messages.fields import Context
 
 NAMED, SINGLE = "named features", "a single value"
 _KINDS: dict[type, str] = {float: "number", bool: "boolean", str: "text", dict: "time"}
-_PLACES = list(map(str, range(limits.FEATURES)))
+_INDEXES = list(map(str, range(limits.FEATURES)))
 
 
 def form_of(context: Context) -> str | None:
@@ -35,16 +35,16 @@ def example_of(form: str | None) -> Any:
 def named(context: Context) -> dict[str, Any]:
     """A context as the log's columns have it."""
     if isinstance(context, list):
-        return dict(zip(_PLACES, context, strict=False))
+        return dict(zip(_INDEXES, context, strict=False))
     if isinstance(context, dict):
         return context
     return {} if context is None else {"value": context}
 
 
-def with_times(context: Any) -> Any:
+def parse_times(context: Any) -> Any:
     """A request's context, or an arm's features, as a Bandit takes them."""
     if isinstance(context, dict) and dict in map(type, context.values()):
-        return dict(zip(context, with_times([*context.values()]), strict=True))
+        return dict(zip(context, parse_times([*context.values()]), strict=True))
     if isinstance(context, list) and dict in map(type, context):
         return [datetime.fromisoformat(value["time"]) if type(value) is dict else value for value in context]
     return context
@@ -52,7 +52,7 @@ def with_times(context: Any) -> Any:
 
 def from_log(text: str) -> Any:
     """A logged context, as a Bandit takes it."""
-    return with_times(from_json(text)) if '{"time":' in text else from_json(text)
+    return parse_times(from_json(text)) if '{"time":' in text else from_json(text)
 
 
 def check(context: Context, form: str, known: dict[str, str], new: dict[str, str]) -> None:

@@ -17,11 +17,13 @@ from polyarm.service.state.traffic import Traffic
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import pages
 from polyarm.service.storage.events import read_events, read_first_bandit
-from polyarm.service.storage.heads import Head, missing
+from polyarm.service.storage.heads import Head, not_found
 from polyarm.service.storage.snapshots import read_snapshot, write_snapshot
 
 
 class _Snapshot(BaseModel):
+    """These names, and those in `Roster` and `Traffic`, are the store's format."""
+
     events: int
     terms: FixedSettings
     roster: Roster
@@ -37,59 +39,59 @@ class _Snapshot(BaseModel):
 class ExperimentState:
     key: int
     events: int
-    terms: FixedSettings
+    settings: FixedSettings
     roster: Roster
     form: str | None
     learner: Learner
-    settled: SettledRewards
+    rewards: SettledRewards
     traffic: Traffic
     features: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def first(cls, key: int, created: Event, saved: bytes | None) -> "ExperimentState":
         details = created.details
-        terms, roster = FixedSettings.model_validate(details), Roster.of(details["arms"])
+        settings, roster = FixedSettings.model_validate(details), Roster.of(details["arms"])
         if saved is None:
-            described = map(contexts.with_times, details["features"] or ())
+            described = map(contexts.parse_times, details["features"] or ())
             arms = dict(zip(roster.arms, described, strict=True)) if details["features"] else roster.arms
             bandit = Bandit(arms, details["policy"])
         else:
             bandit = Bandit.from_bytes(saved)
-        settled = SettledRewards(Evidence(terms.reward_range or (0.0, 1.0), terms.explore))
-        settled.admit_arms(len(roster.arms), decided=0)
-        return cls(key, created.number, terms, roster, None, Learner(bandit), settled, Traffic())
+        rewards = SettledRewards(Evidence(settings.reward_range or (0.0, 1.0), settings.explore))
+        rewards.restart_comparison(len(roster.arms), decided=0)
+        return cls(key, created.number, settings, roster, None, Learner(bandit), rewards, Traffic())
 
     @property
     def reward_range(self) -> tuple[float, float]:
         """The rewards that both the experiment and its policy accept."""
-        return self.terms.reward_range or self.learner.reward_range
+        return self.settings.reward_range or self.learner.reward_range
 
     @property
     def wait_microseconds(self) -> int:
-        return round(self.terms.wait * clock.SECOND)
+        return round(self.settings.wait * clock.SECOND)
 
-    def follows(self, head: Head) -> bool:
+    def is_current(self, head: Head) -> bool:
         """False once the experiment has been changed, or deleted and made again, behind this state's back."""
         return (self.key, self.events) == (head.key, head.events)
 
     def lag(self, head: Head) -> int:
         """How many rows the report's figures have yet to read."""
-        return head.decided - self.traffic.counted + head.settled - self.settled.tallied
+        return head.decided - self.traffic.counted + head.settled - self.rewards.tallied
 
     def learn(self, database: Connection, head: Head) -> None:
         learner = self.learner
         for rows in pages(database, self.key, "arm, reward, propensity, context", learner.learned, head.settled):
-            learner.learn(rows, self.roster, self.form, self.terms.default_reward)
+            learner.learn(rows, self.roster, self.form, self.settings.default_reward)
         learner.learned = max(learner.learned, head.settled)
 
-    def note_features(self, database: Connection, head: Head) -> None:
+    def read_features(self, database: Connection, head: Head) -> None:
         if len(self.features) < head.features:
             statement = "SELECT name, kind FROM polyarm_features WHERE experiment = ? AND number < ? ORDER BY number"
             self.features = dict(database.run(statement, head.key, head.features))
 
     def update_figures(self, database: Connection, head: Head) -> None:
         """Bring the report's figures up to date. A decision needs only `learn`, so this can wait."""
-        self.settled.catch_up(database, head, self.terms.default_reward)
+        self.rewards.catch_up(database, head, self.settings.default_reward)
         self.traffic.catch_up(database, head)
 
     def catch_up(self, database: Connection, head: Head) -> None:
@@ -101,19 +103,19 @@ class ExperimentState:
         before, self.roster, self.events = self.roster, self.roster.after(event), event.number
         bandit, arm = self.learner.bandit, event.details.get("arm")
         if event.kind == "add_arm":
-            bandit.add_arm(arm, contexts.with_times(event.details["features"]))
+            bandit.add_arm(arm, contexts.parse_times(event.details["features"]))
         elif len(self.roster.kept) < len(before.kept):
             bandit.remove_arm(arm)
         elif event.kind == "set_policy":
             self.learner = Learner(bandit.untrained(event.details["policy"]))
         if len(self.roster.active) > len(before.active):
-            self.settled.admit_arms(len(self.roster.arms) - len(before.arms), event.decided)
+            self.rewards.restart_comparison(len(self.roster.arms) - len(before.arms), event.decided)
 
     def save(self, database: Connection, head: Head, bandit: bytes | None = None) -> None:
         """`bandit` is the learner's bytes, if they were made before the transaction."""
         self.update_figures(database, head)
-        snapshot = _Snapshot(**vars(self), **vars(self.learner))
-        parts = snapshot.model_dump_json().encode(), self.settled.to_bytes(), bandit or self.learner.bandit.to_bytes()
+        snapshot = _Snapshot(terms=self.settings, **vars(self), **vars(self.learner))
+        parts = snapshot.model_dump_json().encode(), self.rewards.to_bytes(), bandit or self.learner.bandit.to_bytes()
         write_snapshot(database, self.key, parts)
         head.saved = head.decided + head.settled
 
@@ -127,8 +129,8 @@ class ExperimentState:
         except InputError:
             # A user's rule has been edited since, say. The log is the truth.
             return replay(database, head)
-        settled = SettledRewards.from_bytes(arrays)
-        return cls(head.key, saved.events, saved.terms, saved.roster, saved.form, learner, settled, saved.traffic)
+        rewards = SettledRewards.from_bytes(arrays)
+        return cls(head.key, saved.events, saved.terms, saved.roster, saved.form, learner, rewards, saved.traffic)
 
     def make_ready(self) -> None:
         """Before this state serves. Fresh entropy keeps replicas and restarts from repeating a draw."""
@@ -137,7 +139,7 @@ class ExperimentState:
 
     def check_policy_fits(self) -> None:
         """Refuse a policy that could not learn from what this experiment accepts."""
-        bandit, default = self.learner.bandit, self.terms.default_reward
+        bandit, default = self.learner.bandit, self.settings.default_reward
         (least, most), (low, high) = bandit.reward_range, self.reward_range
         if low < least or high > most:
             raise InputError(
@@ -157,7 +159,7 @@ def replay(database: Connection, head: Head, then: Event | None = None) -> Exper
     """The state that the log alone gives, with no snapshot; and with one more event, if given."""
     events = read_events(database, head) + ([then] if then else [])
     if not events or events[0].number != 1:
-        raise missing(head.name)
+        raise not_found(head.name)
     state = ExperimentState.first(head.key, events[0], read_first_bandit(database, head.key))
     # The learner is told from the start what form contexts will take, and learns under the last policy only.
     state.form = next((event.details["form"] for event in events if event.kind == "use_context"), None)

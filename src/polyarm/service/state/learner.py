@@ -49,7 +49,7 @@ class Learner:
         return bandit
 
     def draw(self, context: Any, arms: list[Arm] | None, explore: float) -> Draw:
-        context = contexts.with_times(context)
+        context = contexts.parse_times(context)
         if context is None or self.taught:
             return self.bandit.draw(context, arms, explore)
         # A Bandit lays out its features by the first context that it meets. That must be the log's first,
@@ -86,7 +86,7 @@ class Learner:
                 self._update(rows[len(rows) // 2 :], form)
 
     def warm_up(self, form: str | None) -> None:
-        """Run a copy through its paces, so that nothing is compiled while a transaction is open."""
+        """Draw and learn once on a copy, so that nothing is compiled while a transaction is open."""
         copy = self.copy()
         examples: list[Any] = [None] if form is None else [{}, contexts.example_of(form)]
         for context in examples:

@@ -1,4 +1,4 @@
-"""An experiment's arms. The log names an arm by its place here, which never changes."""
+"""An experiment's arms. The log names an arm by its index here, which never changes."""
 
 from functools import cached_property
 
@@ -23,38 +23,38 @@ class Roster(BaseModel, frozen=True):
         return cls(arms=arms, statuses=["active"] * len(arms))
 
     @cached_property
-    def places(self) -> dict[Arm, int]:
-        return {arm: place for place, arm in enumerate(self.arms)}
+    def indexes(self) -> dict[Arm, int]:
+        return {arm: index for index, arm in enumerate(self.arms)}
 
     @cached_property
     def active(self) -> list[int]:
-        return [place for place, status in enumerate(self.statuses) if status == "active"]
+        return [index for index, status in enumerate(self.statuses) if status == "active"]
 
     @cached_property
     def kept(self) -> list[int]:
         """The arms that the learner knows: paused ones too, but not retired ones."""
-        return [place for place, status in enumerate(self.statuses) if status != "retired"]
+        return [index for index, status in enumerate(self.statuses) if status != "retired"]
 
     @cached_property
     def serving(self) -> list[int]:
         """The arms among which a decision chooses, unless it names its own."""
         return self.active if self.concluded is None else [self.concluded]
 
-    def place(self, arm: Arm) -> int:
-        if arm not in self.places:
+    def index(self, arm: Arm) -> int:
+        if arm not in self.indexes:
             raise InputError(f"There is no arm {shown(arm)}. The arms are {listed(self.arms)}.")
-        return self.places[arm]
+        return self.indexes[arm]
 
     def eligible(self, arms: list[Arm] | None) -> list[int]:
         """A caller's list less the arms that are paused or retired, so that pausing one breaks no caller."""
         if arms is None:
             return self.serving
-        places = sorted(set(map(self.place, arms)))
-        if len(places) < len(arms):
+        indexes = sorted(set(map(self.index, arms)))
+        if len(indexes) < len(arms):
             raise InputError(f"An eligible arm is repeated in {listed(arms)}. Name each once.")
-        if self.concluded is not None and self.concluded in places:
+        if self.concluded is not None and self.concluded in indexes:
             return [self.concluded]
-        if active := [place for place in places if self.statuses[place] == "active"]:
+        if active := [index for index in indexes if self.statuses[index] == "active"]:
             return active
         raise InputError(f"None of {listed(arms)} is active. Resume one, or offer other arms.")
 
@@ -66,11 +66,11 @@ class Roster(BaseModel, frozen=True):
             self._check_new(arm)
             arms, statuses = [*arms, arm], [*statuses, "active"]
         elif event.kind in _STATUS_AFTER:
-            if statuses[self.place(arm)] == "retired" and event.kind != "retire_arm":
+            if statuses[self.index(arm)] == "retired" and event.kind != "retire_arm":
                 raise InputError(f"Arm {shown(arm)} is retired for good. Add an arm with a new name.")
-            statuses[self.place(arm)] = _STATUS_AFTER[event.kind]
+            statuses[self.index(arm)] = _STATUS_AFTER[event.kind]
         elif event.kind == "conclude":
-            concluded = self.place(arm)
+            concluded = self.index(arm)
         elif event.kind == "reopen":
             concluded = None
         if "active" not in statuses:

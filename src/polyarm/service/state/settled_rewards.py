@@ -1,10 +1,11 @@
-"""What the report knows of the settled decisions: the stopping rule's evidence, and who has gone silent."""
+"""What the report knows of the settled decisions: the stopping rule's evidence, and when rewards last came."""
 
 import io
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyarm.core.arrays import Ints
 from polyarm.inference.bets import Bets
@@ -18,14 +19,17 @@ SETTLED, ANSWERED, SILENT = range(3)
 
 @dataclass
 class SettledRewards:
+    """The names of these fields, and of `Evidence`'s, are the store's format."""
+
     evidence: Evidence
+    # The number of the last decision counted.
     tallied: int = 0
     # Decisions up to this number were made without some arm that is now compared.
     compared_after: int = 0
     # For each arm: settled decisions, those for which a reward came, and those since the last that did.
     answers: Ints = field(default_factory=lambda: np.zeros((0, 3), dtype=np.int64))
 
-    def admit_arms(self, new: int, decided: int) -> None:
+    def restart_comparison(self, new: int, decided: int) -> None:
         """Start the comparison afresh, for `new` added arms or for a resumed one."""
         self.evidence.add_arms(new)
         self.answers = np.pad(self.answers, ((0, new), (0, 0)))
@@ -35,17 +39,17 @@ class SettledRewards:
         columns = "number, arm, reward, propensity, weight, choices"
         for rows in pages(database, head.key, columns, self.tallied, head.settled):
             numbers, arms, rewards, propensities, weights, choices = np.array(rows, dtype=np.float64).T
-            places, answered = arms.astype(np.int64), ~np.isnan(rewards)
-            self._count_answers(places, answered)
+            indexes, answered = arms.astype(np.int64), ~np.isnan(rewards)
+            self._count_answers(indexes, answered)
             if default is not None:
                 rewards[~answered] = default
             weights[numbers <= self.compared_after] = 0
-            seen = places, rewards, propensities, weights, choices.astype(np.int64)
+            seen = indexes, rewards, propensities, weights, choices.astype(np.int64)
             known = ~np.isnan(rewards)
             self.evidence.add(Observations._make(column[known] for column in seen))
         self.tallied = max(self.tallied, head.settled)
 
-    def _count_answers(self, arms: Ints, answered: "np.ndarray[Any, Any]") -> None:
+    def _count_answers(self, arms: Ints, answered: NDArray[np.bool_]) -> None:
         size, rows = len(self.answers), np.arange(len(arms))
         last = np.full(size, -1)
         np.maximum.at(last, arms[answered], rows[answered])

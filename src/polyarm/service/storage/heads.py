@@ -7,6 +7,9 @@ from polyarm.service.errors import NotFoundError
 from polyarm.service.messages.fields import is_name
 from polyarm.service.storage.connection import Connection, Row
 
+# As a head's `due`: some decisions can settle at once.
+NOW = 0
+
 
 @dataclass(slots=True)
 class Head:
@@ -30,21 +33,21 @@ class Head:
         return self.events, self.decided, self.settled, self.due, self.saved, self.features
 
 
-def missing(name: object) -> NotFoundError:
+def not_found(name: object) -> NotFoundError:
     return NotFoundError(f"There is no experiment named {shown(name)}. Create it first, or check the name.")
 
 
-def existing(name: str) -> str:
+def checked_name(name: str) -> str:
     """The name, if an experiment could have it. Other text is kept out of queries, addresses and headers."""
     if not is_name(name):
-        raise missing(name)
+        raise not_found(name)
     return name
 
 
 def read_head(database: Connection, name: str) -> Head:
     rows = database.run("SELECT * FROM polyarm_experiments WHERE name = ?", name)
     if not rows:
-        raise missing(name)
+        raise not_found(name)
     return Head(*rows[0])
 
 

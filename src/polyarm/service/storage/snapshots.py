@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from polyarm.service.storage.connection import Connection
-from polyarm.service.storage.heads import Head, missing
+from polyarm.service.storage.heads import Head, not_found
 
 _PIECE = 2**24
 
@@ -21,5 +21,5 @@ def write_snapshot(database: Connection, key: int, parts: Sequence[bytes]) -> No
 def read_snapshot(database: Connection, head: Head) -> list[bytes]:
     rows = database.run("SELECT part, data FROM polyarm_snapshots WHERE experiment = ? ORDER BY part, start", head.key)
     if not rows:
-        raise missing(head.name)
+        raise not_found(head.name)
     return [b"".join(data for _, data in pieces) for _, pieces in groupby(rows, lambda row: row[0])]

@@ -17,7 +17,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from polyarm.core.errors import PolyarmError
 from polyarm.service.errors import STATUSES, UnavailableError
 from polyarm.service.local import LocalBackend
-from polyarm.service.messages.fields import refusal
+from polyarm.service.messages.validation import refusal
 from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.bodies import BoundedRoute
 from polyarm.service.web.demo import Demo

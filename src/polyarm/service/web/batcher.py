@@ -12,7 +12,7 @@ from polyarm.service.commits.group_committer import take_batch
 from polyarm.service.commits.jobs import Job
 from polyarm.service.errors import UnavailableError
 from polyarm.service.local import LocalBackend
-from polyarm.service.storage.heads import existing, names_due
+from polyarm.service.storage.heads import checked_name, names_due
 from polyarm.service.web.metrics import Metrics
 
 
@@ -31,7 +31,7 @@ class Batcher:
 
     async def run(self, job: Job) -> list[Any]:
         if job.name not in self.local.states:
-            existing(job.name)
+            checked_name(job.name)
         if len(self._queue) + len(self._undrawn.get(job.name, ())) >= limits.QUEUED:
             raise UnavailableError("The server has too many requests waiting. Try again shortly.")
         for step in self.local.steps(job, self._draw_ahead, self._commit, self._prepare):

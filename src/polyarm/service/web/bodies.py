@@ -15,8 +15,8 @@ from starlette.types import Message, Receive, Scope, Send
 from polyarm.core.errors import InputError
 from polyarm.service import limits
 from polyarm.service.errors import TooLargeError
-from polyarm.service.messages.fields import validated
 from polyarm.service.messages.requests import Settings
+from polyarm.service.messages.validation import validated
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 

@@ -32,7 +32,7 @@ from polyarm.service.messages.requests import (
     RewardRequest,
     Settings,
 )
-from polyarm.service.storage.heads import existing
+from polyarm.service.storage.heads import checked_name
 from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.metrics import Metrics
 
@@ -102,22 +102,22 @@ def add_management(router: APIRouter, local: LocalBackend) -> None:
     @router.get(_ONE)
     def report(name: str) -> Report:
         """The settings, the arms' figures, the verdict and any alarms."""
-        return local.report(existing(name))
+        return local.report(checked_name(name))
 
     @router.delete(_ONE, status_code=204)
     def delete(name: str) -> None:
         """Delete the experiment and its whole log."""
-        local.delete(existing(name))
+        local.delete(checked_name(name))
 
     @router.post(f"{_ONE}/events")
     async def change(name: str, body: ChangeRequest) -> Event:
         """Add, pause, resume or retire an arm; change the policy; conclude or reopen; or forget units."""
-        return await run_in_threadpool(local.change, existing(name), body.root)
+        return await run_in_threadpool(local.change, checked_name(name), body.root)
 
     @router.get(f"{_ONE}/events")
     def events(name: str) -> Events:
         """Every change, starting with the creation."""
-        return Events(events=local.events(existing(name)))
+        return Events(events=local.events(checked_name(name)))
 
     @router.get(f"{_ONE}/log", **_file_of(*_MEDIA.values()))
     def log(name: str, format: LogFormat = "csv") -> Response:
@@ -127,12 +127,12 @@ def add_management(router: APIRouter, local: LocalBackend) -> None:
             with path.open("wb") as file:
                 local.write_log(name, file, format)
 
-        return _download(write, f"{existing(name)}.{format}", _MEDIA[format])
+        return _download(write, f"{checked_name(name)}.{format}", _MEDIA[format])
 
     @router.get(f"{_ONE}/bandit", **_file_of(_BYTES))
     def bandit(name: str) -> Response:
         """The learner as it stands, as a file for `Bandit.load`."""
-        return Response(local.bandit(existing(name)), media_type=_BYTES)
+        return Response(local.bandit(checked_name(name)), media_type=_BYTES)
 
     @router.get("/v1/backup", **_file_of(_BYTES))
     def backup() -> Response:

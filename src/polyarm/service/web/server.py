@@ -67,7 +67,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     # At its usual pace, the garbage collector takes the requests in flight for growth, and pauses to walk the heap.
     gc.freeze()
     gc.set_threshold(50_000)
-    # A commit gives up the interpreter's lock at each statement, and must win it back from a model that is fitting.
+    # A commit gives up Python's lock at each statement, and must win it back from a model that is fitting.
     sys.setswitchinterval(0.001)
     # Uvicorn raises the signal again once it has shut down. As an exception, that lets the store be closed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
