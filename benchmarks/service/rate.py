@@ -24,6 +24,7 @@ from benchmarks.service.rig import Postgres, Server, postgres_programs
 from polyarm.service import clock
 from polyarm.service.connect import connect
 from polyarm.service.local import LocalBackend
+from polyarm.service.storage.heads import NOW
 
 CONNECTIONS = 64
 BATCH = 100
@@ -59,7 +60,7 @@ def fill(store, name, case):
                 drawn = ((arm, share, share, case.arms) for arm in arms)
                 rows = [(*a, *d, r, None, next(contexts)) for a, d, r in zip(asked, drawn, rewards, strict=True)]
                 local.writer.insert("polyarm_decisions", rows)
-                head.decided, head.due = head.decided + size, 0
+                head.decided, head.due = head.decided + size, NOW
         local.report(name)
 
 

@@ -1,7 +1,9 @@
 """A private PostgreSQL and private servers on loopback, for the service's benchmarks and tests."""
 
+import itertools
 import multiprocessing
 import os
+import random
 import secrets
 import shutil
 import socket
@@ -66,9 +68,21 @@ class Postgres:
         shutil.rmtree(self.folder)
 
 
+def seed_draws(patch=setattr):
+    """Where a store would take fresh entropy it takes the next seed, so that no test fails by chance."""
+    from polyarm.bandit.bandit import Bandit
+    from polyarm.service.web import demo
+
+    seeds, reseed = itertools.count(), Bandit.reseed
+    patch(Bandit, "reseed", lambda self, seed=None: reseed(self, next(seeds) if seed is None else seed))
+    patch(demo, "random", random.Random(0))
+
+
 def serve_store(pipe, port, store, demo=False):
     from polyarm.service.web.server import serve
 
+    if demo:
+        seed_draws()
     serve(store, port=port, demo=demo, announce=pipe.send)
 
 

@@ -1,8 +1,6 @@
 """Stores of every kind, a clock that tests move by hand, and the programs that some tests need."""
 
-import itertools
 import os
-import random
 import shutil
 import threading
 from contextlib import ExitStack, closing, contextmanager
@@ -12,8 +10,7 @@ import numpy as np
 import pytest
 import uvicorn
 
-from benchmarks.service.rig import Postgres, postgres_programs
-from polyarm.bandit.bandit import Bandit
+from benchmarks.service.rig import Postgres, postgres_programs, seed_draws
 from polyarm.service import clock as real_clock
 from polyarm.service.connect import connect
 from polyarm.service.local import LocalBackend
@@ -43,10 +40,7 @@ def chromium():
 
 @pytest.fixture(autouse=True)
 def seeded(monkeypatch):
-    """Where a store would take fresh entropy it takes the next seed, so that no test fails by chance."""
-    seeds, reseed = itertools.count(), Bandit.reseed
-    monkeypatch.setattr(Bandit, "reseed", lambda self, seed=None: reseed(self, next(seeds) if seed is None else seed))
-    monkeypatch.setattr("polyarm.service.web.demo.random", random.Random(0))
+    seed_draws(monkeypatch.setattr)
 
 
 class Clock:

@@ -11,18 +11,7 @@ from pydantic import BaseModel, ValidationError
 from polyarm.core.errors import InputError, PolyarmError
 from polyarm.service.errors import STATUSES, AccessError, UnavailableError
 from polyarm.service.files import new_backup_file
-from polyarm.service.messages.replies import (
-    Decision,
-    Decisions,
-    Event,
-    Events,
-    Listing,
-    Listings,
-    Problem,
-    Receipts,
-    Report,
-    RewardStatus,
-)
+from polyarm.service.messages import replies
 from polyarm.service.messages.requests import (
     Change,
     DecisionBatch,
@@ -56,25 +45,27 @@ class RemoteBackend:
         self._process = 0
 
     def create(self, settings: Settings) -> None:
-        self._call("POST", "", Report, settings, _NO_TIMEOUT)
+        self._call("POST", "", replies.Report, settings, _NO_TIMEOUT)
 
-    def listings(self) -> list[Listing]:
-        return self._call("GET", "", Listings).experiments
+    def listings(self) -> list[replies.Listing]:
+        return self._call("GET", "", replies.Listings).experiments
 
-    def decide(self, name: str, requests: list[DecisionRequest]) -> list[Decision]:
-        return self._call("POST", f"/{name}/decisions/batch", Decisions, DecisionBatch(decisions=requests)).decisions
+    def decide(self, name: str, requests: list[DecisionRequest]) -> list[replies.Decision]:
+        return self._call(
+            "POST", f"/{name}/decisions/batch", replies.Decisions, DecisionBatch(decisions=requests)
+        ).decisions
 
-    def reward(self, name: str, requests: list[RewardRequest]) -> list[RewardStatus]:
-        return self._call("POST", f"/{name}/rewards/batch", Receipts, RewardBatch(rewards=requests)).statuses
+    def reward(self, name: str, requests: list[RewardRequest]) -> list[replies.RewardStatus]:
+        return self._call("POST", f"/{name}/rewards/batch", replies.Receipts, RewardBatch(rewards=requests)).statuses
 
-    def report(self, name: str) -> Report:
-        return self._call("GET", f"/{name}", Report)
+    def report(self, name: str) -> replies.Report:
+        return self._call("GET", f"/{name}", replies.Report)
 
-    def change(self, name: str, change: Change) -> Event:
-        return self._call("POST", f"/{name}/events", Event, change, _NO_TIMEOUT)
+    def change(self, name: str, change: Change) -> replies.Event:
+        return self._call("POST", f"/{name}/events", replies.Event, change, _NO_TIMEOUT)
 
-    def events(self, name: str) -> list[Event]:
-        return self._call("GET", f"/{name}/events", Events).events
+    def events(self, name: str) -> list[replies.Event]:
+        return self._call("GET", f"/{name}/events", replies.Events).events
 
     def write_log(self, name: str, file: IO[bytes], format: LogFormat) -> None:
         self._download(f"experiments/{name}/log?format={format}", file)
@@ -138,7 +129,7 @@ class RemoteBackend:
     def _error(self, response: httpx.Response) -> PolyarmError:
         status = response.status_code
         try:
-            return _ERRORS.get(status, PolyarmError)(Problem.model_validate_json(response.read()).detail)
+            return _ERRORS.get(status, PolyarmError)(replies.Problem.model_validate_json(response.read()).detail)
         except ValidationError:
             kind = UnavailableError if response.is_server_error else PolyarmError
             return kind(f"{self._url} answered {status} {response.reason_phrase}, not as polyarm does.")

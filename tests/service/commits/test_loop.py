@@ -11,7 +11,8 @@ import polars as pl
 import pytest
 
 import polyarm as pa
-from polyarm.service.errors import ExistsError, NotFoundError
+from polyarm.service.errors import ExistsError, NotFoundError, UnavailableError
+from polyarm.service.state.experiment_state import ExperimentState
 
 
 def test_a_decision_is_logged_with_its_exact_propensity(store):
@@ -170,6 +171,20 @@ def test_numpy_values_are_taken(store):
     assert experiment.reward_many(pl.Series(["d"]), np.ones(1)) == ["duplicate"]
 
 
+@pytest.mark.parametrize(
+    ("wait", "seconds"), [("5ms", 0.005), ("0.2s", 0.2), (" 10 m\n", 600), ("1h30m", 5400), ("366d", 366 * 86_400)]
+)
+def test_a_wait_is_read_from_text(embedded, wait, seconds):
+    assert embedded.create("e", 2, wait=wait).report().wait == seconds
+
+
+def test_a_job_that_is_always_sent_back_is_given_up(store, monkeypatch):
+    experiment = store.create("e", 2)
+    monkeypatch.setattr(ExperimentState, "is_current", lambda *_: False)
+    with pytest.raises(UnavailableError, match="changed too often"):
+        experiment.decide()
+
+
 def test_names_are_unique_and_must_exist(store):
     store.create("e", 2)
     with pytest.raises(ExistsError, match="already"):
@@ -192,6 +207,10 @@ def test_names_are_unique_and_must_exist(store):
         ({"arms": 10**9}, "20000"),
         ({"name": "a/b"}, "letters, digits"),
         ({"wait": "soon"}, "'1h'"),
+        ({"wait": "1,5h"}, "'1h'"),
+        ({"wait": "10"}, "'1h'"),
+        ({"wait": "9" * 400 + "d"}, "'1h'"),
+        ({"wait": "-1h"}, "greater than 0"),
         ({"wait": 0}, "greater than 0"),
         ({"explore": 1.5}, r"explore: got 1\.5"),
         ({"margin": -1}, "margin"),

@@ -89,7 +89,7 @@ def test_a_slow_learner_still_takes_snapshots(file, reach, monkeypatch):
         assert ExperimentState.load(local.reader, read_head(local.reader, "e")).learner.learned == 60
 
 
-def test_any_learner_that_overruns_is_set_aside_and_learns_the_same(file, reach, feed, monkeypatch):
+def test_any_learner_that_overruns_moves_to_the_background_and_learns_the_same(file, reach, feed, monkeypatch):
     monkeypatch.setattr(latency_budget, "_EACH_CALL", -1.0)
     dry_runs, dry_run = [], background_learning.dry_run
     monkeypatch.setattr(background_learning, "dry_run", lambda *given: dry_runs.append(dry_run(*given)))

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -63,6 +64,27 @@ def test_bad_bodies_get_a_4xx_that_names_the_cause(http):
     ]:
         response = http.post(DECIDE, content=body)
         assert (response.status_code, words in response.json()["detail"]) == (status, True), response.text
+    assert http.get("/v1/experiments/e").json()["decisions"] == 0
+
+
+def test_a_body_over_the_limit_is_an_input_error_in_python_and_is_counted(http, reach):
+    with pytest.raises(pa.InputError, match="8 MiB"):
+        reach(str(http.base_url)).experiment("e").decide_many([{"text": "x" * 2000}] * 5000)
+    assert 'polyarm_errors_total{status="413"} 1.0' in http.get("/metrics").text
+
+
+def test_creating_an_experiment_may_take_a_larger_body(http):
+    body = b'{"name": "x", "arms": 2}' + b" " * limits.BODY_BYTES
+    assert http.post("/v1/experiments", content=body).status_code == 201
+
+
+def test_a_body_that_is_cut_short_is_refused_and_not_acted_on(http):
+    with socket.create_connection((http.base_url.host, http.base_url.port)) as connection:
+        connection.sendall(f"POST {DECIDE} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{{}}".encode())
+    deadline = time.monotonic() + 60
+    while 'polyarm_errors_total{status="422"} 1.0' not in http.get("/metrics").text:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
     assert http.get("/v1/experiments/e").json()["decisions"] == 0
 
 

@@ -97,9 +97,7 @@ class Experiment:
         """A copy of the learner as it stands, with random draws of its own."""
         from polyarm.bandit.bandit import Bandit
 
-        bandit = Bandit.from_bytes(self._backend.bandit(self.name))
-        bandit.reseed(None)
-        return bandit
+        return Bandit.from_bytes(self._backend.bandit(self.name))
 
     def add_arm(self, arm: Arm, features: Mapping[str, Any] | None = None) -> Event:
         """The learner keeps what it knows. The verdict's comparison starts again, to be fair to the newcomer."""

@@ -58,8 +58,7 @@ def build_app(local: LocalBackend, keyring: Keyring, demo: Demo | None = None) -
         version="1",
         summary="Bandit experiments. Whatever is acknowledged is already durable.",
         lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         redirect_slashes=False,
         responses=PROBLEMS,
         generate_unique_id_function=lambda route: route.name,
@@ -70,7 +69,6 @@ def build_app(local: LocalBackend, keyring: Keyring, demo: Demo | None = None) -
     _add_operations(app, local, metrics)
     _add_errors(app, metrics)
     app.add_middleware(Guard, keyring=keyring, metrics=metrics)
-    _describe_keys(app)
     return app
 
 
@@ -101,6 +99,13 @@ def _add_operations(app: FastAPI, local: LocalBackend, metrics: Metrics) -> None
         """This replica's counters, for Prometheus."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
+    @app.get("/openapi.json", include_in_schema=False)
+    async def description() -> Response:
+        # Keys are checked in middleware, which FastAPI cannot see.
+        schema: dict[str, Any] = app.openapi() | {"security": [{"key": []}, {}]}
+        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return JSONResponse(schema)
+
     @app.get("/", include_in_schema=False)
     @app.get("/docs", include_in_schema=False)
     async def page() -> Response:
@@ -125,16 +130,3 @@ def _add_errors(app: FastAPI, metrics: Metrics) -> None:
     @app.exception_handler(RequestValidationError)
     async def refuse(request: Request, error: RequestValidationError) -> Response:
         return await explain(request, refusal(error.errors()))
-
-
-def _describe_keys(app: FastAPI) -> None:
-    """The guard is middleware, which FastAPI cannot see. The description is built when first asked for."""
-    plain = app.openapi
-
-    def described() -> dict[str, Any]:
-        schema = plain()
-        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        schema["security"] = [{"key": []}, {}]
-        return schema
-
-    app.openapi = described  # type: ignore[method-assign]

@@ -54,7 +54,7 @@ _ONE = "/v1/experiments/{name}"
 
 
 def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
-    async def decided(name: str, requests: list[DecisionRequest]) -> list[Any]:
+    async def decided(name: str, requests: list[DecisionRequest]) -> list[Decision]:
         decisions = await batcher.run(Job(name, decisions=requests))
         metrics.decisions.labels(name).inc(len(decisions))
         return decisions
@@ -68,8 +68,7 @@ def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
     @router.post(f"{_ONE}/decisions")
     async def decide(name: str, body: DecisionRequest) -> Decision:
         """Choose an arm. A repeated `id` or `unit` gets its first answer again."""
-        decision: Decision = (await decided(name, [body]))[0]
-        return decision
+        return (await decided(name, [body]))[0]
 
     @router.post(f"{_ONE}/rewards")
     async def reward(name: str, body: RewardRequest) -> Receipt:
