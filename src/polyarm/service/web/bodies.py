@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import Any
 
 from fastapi import Request, Response
@@ -24,23 +24,24 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 class BoundedRoute(APIRoute):
     """For endpoints that take a `body` and path parameters, and return a model.
 
-    FastAPI's general handler would parse the body with a recursive reader. Pydantic's own reader limits
-    nesting, and is several times quicker. The signature still makes the OpenAPI page.
+    FastAPI's general handler is slower, and parses with a recursive reader where pydantic's limits nesting. So the
+    route's ASGI application is replaced. The signature still makes the OpenAPI page.
     """
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        parameter = inspect.signature(self.endpoint).parameters.get("body")
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, **options)
+        parameter = inspect.signature(endpoint).parameters.get("body")
         if parameter is None:
-            return super().get_route_handler()
-        model, endpoint, status = parameter.annotation, self.endpoint, self.status_code or 200
+            return
+        model, status = parameter.annotation, self.status_code or 200
         limit = limits.CREATE_BYTES if model is Settings else limits.BODY_BYTES
 
-        async def handle(request: Request) -> Response:
-            body = validated(model, _parsed(await _read(request, limit) or b"{}"))
-            reply = await endpoint(body=body, **request.path_params)
-            return Response(reply.model_dump_json(), status, media_type="application/json")
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            body = validated(model, _parsed(await _read(scope, receive, limit) or b"{}"))
+            reply = await endpoint(body=body, **scope["path_params"])
+            await Response(reply.model_dump_json(), status, media_type="application/json")(scope, receive, send)
 
-        return handle
+        self.app = app
 
 
 def _parsed(body: bytes) -> object:
@@ -62,7 +63,7 @@ def _is_crowded(text: bytes) -> bool:
     )
 
 
-async def _read(request: Request, limit: int) -> bytes:
+async def _read(scope: Scope, receive: Receive, limit: int) -> bytes:
     """Starlette's limit wraps only the reading. Around a whole route it answers in plain text, and errors are JSON."""
     body = b""
 
@@ -74,7 +75,7 @@ async def _read(request: Request, limit: int) -> bytes:
         raise TooLargeError(f"The body is over {limit // 2**20} MiB. Send it in smaller batches.")
 
     try:
-        await RequestBodyLimitMiddleware(read, limit)(request.scope, request.receive, send=refuse)
+        await RequestBodyLimitMiddleware(read, limit)(scope, receive, send=refuse)
     except ClientDisconnect:
         raise InputError("The body was cut short.") from None
     return body
