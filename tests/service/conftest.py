@@ -1,8 +1,6 @@
 """Stores of every kind, a clock that tests move by hand, and the programs that some tests need."""
 
-import itertools
 import os
-import random
 import shutil
 import threading
 from contextlib import ExitStack, closing, contextmanager
@@ -12,11 +10,10 @@ import numpy as np
 import pytest
 import uvicorn
 
-from benchmarks.service_rig import Postgres, postgres_programs
-from polyarm.bandit.bandit import Bandit
+from benchmarks.service.rig import Postgres, postgres_programs, seed_draws
 from polyarm.service import clock as real_clock
 from polyarm.service.connect import connect
-from polyarm.service.local import Local
+from polyarm.service.local import LocalBackend
 from polyarm.service.web.app import build_app
 from polyarm.service.web.guards import Keyring
 from polyarm.service.web.server import listen
@@ -43,10 +40,7 @@ def chromium():
 
 @pytest.fixture(autouse=True)
 def seeded(monkeypatch):
-    """Where a store would take fresh entropy it takes the next seed, so that no test fails by chance."""
-    seeds, reseed = itertools.count(), Bandit.reseed
-    monkeypatch.setattr(Bandit, "reseed", lambda self, seed=None: reseed(self, next(seeds) if seed is None else seed))
-    monkeypatch.setattr("polyarm.service.web.demo.random", random.Random(0))
+    seed_draws(monkeypatch.setattr)
 
 
 class Clock:
@@ -67,8 +61,8 @@ def clock(monkeypatch):
 @contextmanager
 def _serving(database):
     """A server in a thread of this process, so that it shares the test's clock."""
-    with closing(Local(database)) as local, listen("127.0.0.1", 0) as listener:
-        app = build_app(local, Keyring(local.ledger.reader, exposed=False))
+    with closing(LocalBackend(database)) as local, listen("127.0.0.1", 0) as listener:
+        app = build_app(local, Keyring(local.reader, exposed=False))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))

@@ -1,40 +1,35 @@
-"""A store behind `polyarm serve`."""
+"""A store behind `polyarm serve`. It has the methods of `LocalBackend`, each as one HTTP request."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Literal
+from typing import IO
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from polyarm.core.errors import InputError, PolyarmError
 from polyarm.service.errors import STATUSES, AccessError, UnavailableError
-from polyarm.service.fields import Model
-from polyarm.service.replies import (
-    Decision,
-    Decisions,
-    Event,
-    Events,
-    Listing,
-    Listings,
-    Problem,
-    Receipts,
-    Report,
-    RewardStatus,
+from polyarm.service.files import new_backup_file
+from polyarm.service.messages import replies
+from polyarm.service.messages.requests import (
+    Change,
+    DecisionBatch,
+    DecisionRequest,
+    LogFormat,
+    RewardBatch,
+    RewardRequest,
+    Settings,
 )
-from polyarm.service.requests import Change, DecisionBatch, DecisionRequest, RewardBatch, RewardRequest, Settings
-from polyarm.service.storage.bulk import vacant
+from polyarm.service.messages.validation import Model
 
-_ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError, 413: InputError}
-_PROMPT = httpx.Timeout(60, connect=5)
+_ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError}
+_USUAL_TIMEOUT = httpx.Timeout(60, connect=5)
 # Retraining, exporting and copying take as long as the log is.
-_PATIENT = httpx.Timeout(None, connect=5)
+_NO_TIMEOUT = httpx.Timeout(None, connect=5)
 
 
-class Remote:
+class RemoteBackend:
     def __init__(self, address: str, key: str | None) -> None:
         try:
             self._url = httpx.URL(address)
@@ -50,29 +45,30 @@ class Remote:
         self._process = 0
 
     def create(self, settings: Settings) -> None:
-        self._call("POST", "", Report, settings, _PATIENT)
+        self._call("POST", "", replies.Report, settings, _NO_TIMEOUT)
 
-    def listings(self) -> list[Listing]:
-        return self._call("GET", "", Listings).experiments
+    def listings(self) -> list[replies.Listing]:
+        return self._call("GET", "", replies.Listings).experiments
 
-    def decide(self, name: str, requests: list[DecisionRequest]) -> list[Decision]:
-        return self._call("POST", f"/{name}/decisions/batch", Decisions, DecisionBatch(decisions=requests)).decisions
+    def decide(self, name: str, requests: list[DecisionRequest]) -> list[replies.Decision]:
+        return self._call(
+            "POST", f"/{name}/decisions/batch", replies.Decisions, DecisionBatch(decisions=requests)
+        ).decisions
 
-    def reward(self, name: str, requests: list[RewardRequest]) -> list[RewardStatus]:
-        return self._call("POST", f"/{name}/rewards/batch", Receipts, RewardBatch(rewards=requests)).statuses
+    def reward(self, name: str, requests: list[RewardRequest]) -> list[replies.RewardStatus]:
+        return self._call("POST", f"/{name}/rewards/batch", replies.Receipts, RewardBatch(rewards=requests)).statuses
 
-    def report(self, name: str) -> Report:
-        return self._call("GET", f"/{name}", Report)
+    def report(self, name: str) -> replies.Report:
+        return self._call("GET", f"/{name}", replies.Report)
 
-    def change(self, name: str, change: Change) -> Event:
-        return self._call("POST", f"/{name}/events", Event, change, _PATIENT)
+    def change(self, name: str, change: Change) -> replies.Event:
+        return self._call("POST", f"/{name}/events", replies.Event, change, _NO_TIMEOUT)
 
-    def events(self, name: str) -> list[Event]:
-        return self._call("GET", f"/{name}/events", Events).events
+    def events(self, name: str) -> list[replies.Event]:
+        return self._call("GET", f"/{name}/events", replies.Events).events
 
-    def write_log(self, name: str, file: IO[bytes], form: Literal["csv", "parquet"]) -> None:
-        with self._open("GET", f"experiments/{name}/log?format={form}") as response:
-            file.writelines(response.iter_bytes())
+    def write_log(self, name: str, file: IO[bytes], format: LogFormat) -> None:
+        self._download(f"experiments/{name}/log?format={format}", file)
 
     def bandit(self, name: str) -> bytes:
         with self._open("GET", f"experiments/{name}/bandit") as response:
@@ -83,13 +79,10 @@ class Remote:
             pass
 
     def back_up(self, destination: str | os.PathLike[str]) -> None:
-        path = vacant(destination)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder, self._open("GET", "backup") as response:
-            with Path(folder, "backup").open("wb") as file:
-                file.writelines(response.iter_bytes())
-                file.flush()
-                os.fsync(file.fileno())
-            Path(folder, "backup").rename(path)
+        with new_backup_file(destination) as scratch, scratch.open("wb") as file:
+            self._download("backup", file)
+            file.flush()
+            os.fsync(file.fileno())
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -102,7 +95,7 @@ class Remote:
         path: str,
         reply: type[Model],
         body: BaseModel | None = None,
-        timeout: httpx.Timeout = _PROMPT,
+        timeout: httpx.Timeout = _USUAL_TIMEOUT,
     ) -> Model:
         with self._open(
             method, f"experiments{path}", None if body is None else body.model_dump_json(), timeout
@@ -112,9 +105,13 @@ class Remote:
             except ValidationError:
                 raise PolyarmError(f"{self._url} did not answer as polyarm does. Check the address.") from None
 
+    def _download(self, path: str, file: IO[bytes]) -> None:
+        with self._open("GET", path) as response:
+            file.writelines(response.iter_bytes())
+
     @contextmanager
     def _open(
-        self, method: str, path: str, body: str | None = None, timeout: httpx.Timeout = _PATIENT
+        self, method: str, path: str, body: str | None = None, timeout: httpx.Timeout = _NO_TIMEOUT
     ) -> Iterator[httpx.Response]:
         # A forked child must not talk over its parent's sockets.
         if self._client is None or self._process != os.getpid():
@@ -132,7 +129,7 @@ class Remote:
     def _error(self, response: httpx.Response) -> PolyarmError:
         status = response.status_code
         try:
-            return _ERRORS.get(status, PolyarmError)(Problem.model_validate_json(response.read()).detail)
+            return _ERRORS.get(status, PolyarmError)(replies.Problem.model_validate_json(response.read()).detail)
         except ValidationError:
             kind = UnavailableError if response.is_server_error else PolyarmError
             return kind(f"{self._url} answered {status} {response.reason_phrase}, not as polyarm does.")

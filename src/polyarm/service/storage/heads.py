@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from polyarm.core.errors import shown
 from polyarm.service.errors import NotFoundError
-from polyarm.service.fields import is_name
+from polyarm.service.messages.fields import is_name
 from polyarm.service.storage.connection import Connection, Row
+
+# As a head's `due`: some decisions can settle at once.
+NOW = 0
 
 
 @dataclass(slots=True)
@@ -30,27 +33,33 @@ class Head:
         return self.events, self.decided, self.settled, self.due, self.saved, self.features
 
 
-def missing(name: object) -> NotFoundError:
+def not_found(name: object) -> NotFoundError:
     return NotFoundError(f"There is no experiment named {shown(name)}. Create it first, or check the name.")
 
 
-def existing(name: str) -> str:
+def checked_name(name: str) -> str:
     """The name, if an experiment could have it. Other text is kept out of queries, addresses and headers."""
     if not is_name(name):
-        raise missing(name)
+        raise not_found(name)
     return name
 
 
 def read_head(database: Connection, name: str) -> Head:
     rows = database.run("SELECT * FROM polyarm_experiments WHERE name = ?", name)
     if not rows:
-        raise missing(name)
+        raise not_found(name)
     return Head(*rows[0])
 
 
 def all_heads(database: Connection) -> list[Head]:
     rows = database.run("SELECT * FROM polyarm_experiments WHERE name IS NOT NULL")
     return sorted((Head(*row) for row in rows), key=lambda head: head.name)
+
+
+def names_due(database: Connection, by: int) -> list[str]:
+    """The experiments with decisions that could settle by then."""
+    statement = "SELECT name FROM polyarm_experiments WHERE due <= ? AND name IS NOT NULL"
+    return [name for (name,) in database.run(statement, by)]
 
 
 def lock_heads(database: Connection, names: list[str]) -> dict[str, Head]:

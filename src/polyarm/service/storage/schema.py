@@ -53,6 +53,9 @@ STEPS = [
             name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT, created BIGINT NOT NULL)""",
     ],
 ]
+# The tables whose `number` is a decision's, and the experiment's other tables.
+BY_DECISION = ("polyarm_decisions", "polyarm_aliases", "polyarm_rewards")
+BY_EXPERIMENT = ("polyarm_events", "polyarm_features", "polyarm_snapshots")
 
 
 def is_postgres(address: str) -> bool:
@@ -87,7 +90,7 @@ def _connection(address: str, create: bool) -> Connection:
 
 
 def _version(database: Connection) -> int:
-    version: int = database.run("SELECT version FROM polyarm_schema")[0][0] if database.run("{tables}") else 0
+    version: int = database.run("SELECT version FROM polyarm_schema")[0][0] if database.run("{find_schema}") else 0
     if version > len(STEPS):
         database.close()
         raise InputError(

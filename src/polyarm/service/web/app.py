@@ -16,8 +16,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from polyarm.core.errors import PolyarmError
 from polyarm.service.errors import STATUSES, UnavailableError
-from polyarm.service.fields import refusal
-from polyarm.service.local import Local
+from polyarm.service.local import LocalBackend
+from polyarm.service.messages.validation import refusal
 from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.bodies import BoundedRoute
 from polyarm.service.web.demo import Demo
@@ -34,7 +34,7 @@ _PAGE_HEADERS = {
 }
 
 
-def build_app(local: Local, keyring: Keyring, demo: Demo | None = None) -> FastAPI:
+def build_app(local: LocalBackend, keyring: Keyring, demo: Demo | None = None) -> FastAPI:
     metrics = Metrics()
     batcher = Batcher(local, metrics)
 
@@ -58,8 +58,7 @@ def build_app(local: Local, keyring: Keyring, demo: Demo | None = None) -> FastA
         version="1",
         summary="Bandit experiments. Whatever is acknowledged is already durable.",
         lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         redirect_slashes=False,
         responses=PROBLEMS,
         generate_unique_id_function=lambda route: route.name,
@@ -70,7 +69,6 @@ def build_app(local: Local, keyring: Keyring, demo: Demo | None = None) -> FastA
     _add_operations(app, local, metrics)
     _add_errors(app, metrics)
     app.add_middleware(Guard, keyring=keyring, metrics=metrics)
-    _describe_keys(app)
     return app
 
 
@@ -85,7 +83,7 @@ async def _repeat(chore: Callable[[], Awaitable[None]], seconds: float) -> None:
         await asyncio.sleep(seconds)
 
 
-def _add_operations(app: FastAPI, local: Local, metrics: Metrics) -> None:
+def _add_operations(app: FastAPI, local: LocalBackend, metrics: Metrics) -> None:
     @app.get("/healthz")
     def health() -> dict[str, str]:
         """200 while the store can be used, else 503. It needs no key."""
@@ -100,6 +98,13 @@ def _add_operations(app: FastAPI, local: Local, metrics: Metrics) -> None:
     async def prometheus() -> Response:
         """This replica's counters, for Prometheus."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/openapi.json", include_in_schema=False)
+    async def description() -> Response:
+        # Keys are checked in middleware, which FastAPI cannot see.
+        schema: dict[str, Any] = app.openapi() | {"security": [{"key": []}, {}]}
+        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return JSONResponse(schema)
 
     @app.get("/", include_in_schema=False)
     @app.get("/docs", include_in_schema=False)
@@ -116,7 +121,7 @@ def _add_errors(app: FastAPI, metrics: Metrics) -> None:
     async def explain(request: Request, error: PolyarmError) -> Response:
         nonlocal last_logged
         status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 422)
-        metrics.errors[str(status),] += 1
+        metrics.errors.labels(status).inc()
         if status == 503 and time.monotonic() > last_logged + 10:
             last_logged = time.monotonic()
             logger.error("%s", error.__cause__ or error)
@@ -125,16 +130,3 @@ def _add_errors(app: FastAPI, metrics: Metrics) -> None:
     @app.exception_handler(RequestValidationError)
     async def refuse(request: Request, error: RequestValidationError) -> Response:
         return await explain(request, refusal(error.errors()))
-
-
-def _describe_keys(app: FastAPI) -> None:
-    """The guard is middleware, which FastAPI cannot see. The description is built when first asked for."""
-    plain = app.openapi
-
-    def described() -> dict[str, Any]:
-        schema = plain()
-        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        schema["security"] = [{"key": []}, {}]
-        return schema
-
-    app.openapi = described  # type: ignore[method-assign]

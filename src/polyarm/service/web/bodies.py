@@ -2,17 +2,21 @@
 
 import inspect
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import Any
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Scope, Send
 
 from polyarm.core.errors import InputError
 from polyarm.service import limits
-from polyarm.service.fields import validated
-from polyarm.service.requests import Settings
+from polyarm.service.errors import TooLargeError
+from polyarm.service.messages.requests import Settings
+from polyarm.service.messages.validation import validated
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
@@ -20,32 +24,32 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 class BoundedRoute(APIRoute):
     """For endpoints that take a `body` and path parameters, and return a model.
 
-    FastAPI's general handler would read a body of any size, and parse it with a recursive reader. Pydantic's
-    own reader limits nesting, and is several times quicker. The signature still makes the OpenAPI page.
+    FastAPI's general handler is slower, and parses with a recursive reader where pydantic's limits nesting. So the
+    route's ASGI application is replaced. The signature still makes the OpenAPI page.
     """
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        parameter = inspect.signature(self.endpoint).parameters.get("body")
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, **options)
+        parameter = inspect.signature(endpoint).parameters.get("body")
         if parameter is None:
-            return super().get_route_handler()
-        model, endpoint, status = parameter.annotation, self.endpoint, self.status_code or 200
+            return
+        model, status = parameter.annotation, self.status_code or 200
         limit = limits.CREATE_BYTES if model is Settings else limits.BODY_BYTES
 
-        async def handle(request: Request) -> Response:
-            body = validated(model, _parsed(await _read(request, limit) or b"{}"))
-            reply = await endpoint(body=body, **request.path_params)
-            return Response(reply.model_dump_json(), status, media_type="application/json")
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            body = validated(model, _parsed(await _read(scope, receive, limit) or b"{}"))
+            reply = await endpoint(body=body, **scope["path_params"])
+            await Response(reply.model_dump_json(), status, media_type="application/json")(scope, receive, send)
 
-        return handle
+        self.app = app
 
 
 def _parsed(body: bytes) -> object:
-    # Marks within strings do not count, but taking the strings out is slow and seldom needed.
+    # Commas and brackets within strings do not count, but taking the strings out is slow and seldom needed.
     if _is_crowded(body) and _is_crowded(_STRING.sub(b"", body, limits.BODY_VALUES)):
-        raise HTTPException(
-            413,
+        raise TooLargeError(
             f"The body holds over {limits.BODY_VALUES:,} values, or over {limits.BODY_CONTAINERS:,} lists and "
-            "objects. Send it in smaller batches.",
+            "objects. Send it in smaller batches."
         )
     try:
         return from_json(body, cache_strings="keys")
@@ -59,16 +63,19 @@ def _is_crowded(text: bytes) -> bool:
     )
 
 
-async def _read(request: Request, limit: int) -> bytes:
-    pieces: list[bytes] = []
-    size, more = 0, True
-    promised = int(request.headers.get("content-length", 0))
-    while more and max(size, promised) <= limit:
-        message = await request.receive()
-        if message["type"] == "http.disconnect":
-            raise HTTPException(400, "The body was cut short.")
-        pieces.append(message.get("body", b""))
-        size, more = size + len(pieces[-1]), message.get("more_body", False)
-    if max(size, promised) > limit:
-        raise HTTPException(413, f"The body is over {limit // 2**20} MiB. Send it in smaller batches.")
-    return b"".join(pieces)
+async def _read(scope: Scope, receive: Receive, limit: int) -> bytes:
+    """Starlette's limit wraps only the reading. Around a whole route it answers in plain text, and errors are JSON."""
+    body = b""
+
+    async def read(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal body
+        body = await Request(scope, receive).body()
+
+    async def refuse(response: Message) -> None:
+        raise TooLargeError(f"The body is over {limit // 2**20} MiB. Send it in smaller batches.")
+
+    try:
+        await RequestBodyLimitMiddleware(read, limit)(scope, receive, send=refuse)
+    except ClientDisconnect:
+        raise InputError("The body was cut short.") from None
+    return body

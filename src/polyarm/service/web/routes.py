@@ -9,13 +9,30 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from polyarm.service.commits.jobs import Job
 from polyarm.service.errors import UnavailableError
-from polyarm.service.live.exporting import Format
-from polyarm.service.live.jobs import Job
-from polyarm.service.local import Local
-from polyarm.service.replies import Decision, Decisions, Event, Events, Listings, Problem, Receipt, Receipts, Report
-from polyarm.service.requests import ChangeRequest, DecisionBatch, DecisionRequest, RewardBatch, RewardRequest, Settings
-from polyarm.service.storage.heads import existing
+from polyarm.service.local import LocalBackend
+from polyarm.service.messages.replies import (
+    Decision,
+    Decisions,
+    Event,
+    Events,
+    Listings,
+    Problem,
+    Receipt,
+    Receipts,
+    Report,
+)
+from polyarm.service.messages.requests import (
+    ChangeRequest,
+    DecisionBatch,
+    DecisionRequest,
+    LogFormat,
+    RewardBatch,
+    RewardRequest,
+    Settings,
+)
+from polyarm.service.storage.heads import checked_name
 from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.metrics import Metrics
 
@@ -37,22 +54,21 @@ _ONE = "/v1/experiments/{name}"
 
 
 def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
-    async def decided(name: str, requests: list[DecisionRequest]) -> list[Any]:
+    async def decided(name: str, requests: list[DecisionRequest]) -> list[Decision]:
         decisions = await batcher.run(Job(name, decisions=requests))
-        metrics.decisions[name,] += len(decisions)
+        metrics.decisions.labels(name).inc(len(decisions))
         return decisions
 
     async def rewarded(name: str, requests: list[RewardRequest]) -> list[Any]:
         statuses = await batcher.run(Job(name, rewards=requests))
-        for status in statuses:
-            metrics.rewards[name, status] += 1
+        for status in set(statuses):
+            metrics.rewards.labels(name, status).inc(statuses.count(status))
         return statuses
 
     @router.post(f"{_ONE}/decisions")
     async def decide(name: str, body: DecisionRequest) -> Decision:
         """Choose an arm. A repeated `id` or `unit` gets its first answer again."""
-        decision: Decision = (await decided(name, [body]))[0]
-        return decision
+        return (await decided(name, [body]))[0]
 
     @router.post(f"{_ONE}/rewards")
     async def reward(name: str, body: RewardRequest) -> Receipt:
@@ -70,7 +86,7 @@ def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
         return Receipts(statuses=await rewarded(name, body.rewards))
 
 
-def add_management(router: APIRouter, local: Local) -> None:
+def add_management(router: APIRouter, local: LocalBackend) -> None:
     @router.post("/v1/experiments", status_code=201)
     async def create(body: Settings) -> Report:
         """Start an experiment."""
@@ -85,37 +101,37 @@ def add_management(router: APIRouter, local: Local) -> None:
     @router.get(_ONE)
     def report(name: str) -> Report:
         """The settings, the arms' figures, the verdict and any alarms."""
-        return local.report(existing(name))
+        return local.report(checked_name(name))
 
     @router.delete(_ONE, status_code=204)
     def delete(name: str) -> None:
         """Delete the experiment and its whole log."""
-        local.delete(existing(name))
+        local.delete(checked_name(name))
 
     @router.post(f"{_ONE}/events")
     async def change(name: str, body: ChangeRequest) -> Event:
         """Add, pause, resume or retire an arm; change the policy; conclude or reopen; or forget units."""
-        return await run_in_threadpool(local.change, existing(name), body.root)
+        return await run_in_threadpool(local.change, checked_name(name), body.root)
 
     @router.get(f"{_ONE}/events")
     def events(name: str) -> Events:
         """Every change, starting with the creation."""
-        return Events(events=local.events(existing(name)))
+        return Events(events=local.events(checked_name(name)))
 
     @router.get(f"{_ONE}/log", **_file_of(*_MEDIA.values()))
-    def log(name: str, format: Format = "csv") -> Response:
+    def log(name: str, format: LogFormat = "csv") -> Response:
         """Every decision, in order, as `polyarm evaluate` takes them."""
 
         def write(path: Path) -> None:
             with path.open("wb") as file:
                 local.write_log(name, file, format)
 
-        return _download(write, f"{existing(name)}.{format}", _MEDIA[format])
+        return _download(write, f"{checked_name(name)}.{format}", _MEDIA[format])
 
     @router.get(f"{_ONE}/bandit", **_file_of(_BYTES))
     def bandit(name: str) -> Response:
         """The learner as it stands, as a file for `Bandit.load`."""
-        return Response(local.bandit(existing(name)), media_type=_BYTES)
+        return Response(local.bandit(checked_name(name)), media_type=_BYTES)
 
     @router.get("/v1/backup", **_file_of(_BYTES))
     def backup() -> Response:

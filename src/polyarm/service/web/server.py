@@ -9,10 +9,11 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 import uvicorn
+from prometheus_client import disable_created_metrics
 from starlette.types import ASGIApp
 
 from polyarm.core.errors import InputError
-from polyarm.service.local import Local
+from polyarm.service.local import LocalBackend
 from polyarm.service.web.app import build_app
 from polyarm.service.web.demo import Demo
 from polyarm.service.web.guards import Keyring, is_loopback
@@ -26,8 +27,8 @@ def serve(
     announce: Callable[[str], None] = print,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C, which let the requests in hand finish. `announce` is given the address."""
-    with closing(Local(store)) as local:
-        keyring = Keyring(local.ledger.reader, exposed=not is_loopback(host))
+    with closing(LocalBackend(store)) as local:
+        keyring = Keyring(local.reader, exposed=not is_loopback(host))
         if not is_loopback(host) and not keyring.roles:
             raise InputError(
                 f"Serving on {host} lets other machines in, so it needs API keys, and this store has none. "
@@ -61,10 +62,12 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=20,
     )
-    # At its usual pace, the collector takes the requests in flight for growth, and pauses to walk the heap.
+    # Each counter would otherwise bring a second series, with the time of its creation.
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    # At its usual pace, the garbage collector takes the requests in flight for growth, and pauses to walk the heap.
     gc.freeze()
     gc.set_threshold(50_000)
-    # A commit gives up the interpreter's lock at each statement, and must win it back from a model that is fitting.
+    # A commit gives up Python's lock at each statement, and must win it back from a model that is fitting.
     sys.setswitchinterval(0.001)
     # Uvicorn raises the signal again once it has shut down. As an exception, that lets the store be closed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
