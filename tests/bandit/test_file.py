@@ -136,7 +136,7 @@ def test_a_stored_position_outside_its_array_is_refused(saved, name):
 )
 def test_a_header_at_odds_with_its_file_is_refused_before_anything_is_built(policy, edits, monkeypatch):
     data = rewritten(pa.Bandit(2, policy).to_bytes(), lambda header, _: header.update(edits))
-    monkeypatch.setattr(file, "Engine", lambda *_: pytest.fail("It went on to build the state."))
+    monkeypatch.setattr(file, "Memory", lambda *_: pytest.fail("It went on to build the state."))
     with pytest.raises(pa.InputError, match="damaged"):
         pa.Bandit.from_bytes(data)
 

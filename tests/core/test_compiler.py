@@ -46,7 +46,7 @@ def test_a_change_to_another_file_is_not_hidden_by_the_cache(tmp_path):
     shutil.copytree(Path(pa.__file__).parent, tmp_path / "polyarm", ignore=shutil.ignore_patterns("__pycache__"))
     program = "import polyarm as pa; b = pa.Bandit(1, pa.Greedy()); b.update(0, 1); print(b.values()[0])"
     assert finish(start(program, PYTHONPATH=str(tmp_path)))[0] == ["1.0"]
-    source = tmp_path / "polyarm/models/average.py"
+    source = tmp_path / "polyarm/models/tabular/average.py"
     source.write_text(source.read_text().replace("= reward + self", "= 7 * reward + self"))
     assert finish(start(program, PYTHONPATH=str(tmp_path)))[0] == ["7.0"]
 

@@ -85,13 +85,13 @@ def test_normal_draws_have_six_digits_of_the_exact_transform():
         assert found == pytest.approx((radius * np.sin(angle), radius * np.cos(angle)), abs=1e-5)
 
 
-class OddsSampler(pa.State):
+class BetaDraws(pa.State):
     def __init__(self, size, rng):
         self.rng, self.odds = rng, BetaSampler(size)
 
     def fill(self, out, alpha, beta):
         for i in range(out.shape[1]):
-            self.odds.shape(i, alpha, beta)
+            self.odds.shape(i, out.shape[1], alpha, beta)
         for row in range(out.shape[0]):
             self.odds.draw(out[row], self.rng)
 
@@ -100,7 +100,7 @@ class OddsSampler(pa.State):
 @pytest.mark.parametrize("kind", [pa.Random, BufferedRandom])
 def test_beta_draws_made_together_follow_their_law_and_are_independent(kind, shapes):
     out = np.zeros((200_000, 11))
-    Memory(OddsSampler(11, kind())).method("fill", out, 0.0, 0.0)(out, *shapes)
+    Memory(BetaDraws(11, kind())).method("fill", out, 0.0, 0.0)(out, *shapes)
     quantiles = stats.beta(*shapes).cdf(out / (1 + out))
     edges = np.array([0, 1e-4, 1e-3, *np.linspace(0.02, 0.98, 49), 0.999, 0.9999, 1])
     assert stats.chisquare(np.histogram(quantiles, edges)[0], np.diff(edges) * out.size).pvalue > 0.001

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import polyarm as pa
-from polyarm.core.jit.memory import Memory, leaves
+from polyarm.core.jit.memory import Memory
+from polyarm.core.jit.views import saved_arrays
 from polyarm.core.state import Copies
 
 
@@ -50,7 +51,7 @@ def test_methods_change_the_state_alike_compiled_or_not(extra):
     memory = Memory(Tree(extra))
     assert memory.layout.compilable == (extra == 0)
     assert memory.method("work", 0.0)(1.5) == 30
-    kept = leaves(memory.state)
+    kept = saved_arrays(memory.state)
     assert (kept["one.total"], kept["one.calls"], kept["one.used"]) == (3, 3, True)
     assert kept["many.total"].tolist() == [0, 30, 30]
     assert kept["many.table"][:, 1, 2].tolist() == [0, 3, 3]

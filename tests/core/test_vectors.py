@@ -6,13 +6,13 @@ from scipy import stats
 
 import polyarm as pa
 from polyarm.core.jit.memory import Memory
-from polyarm.core.numerics.maths import RootLog, exp, log
+from polyarm.core.numerics.maths import SqrtLogCache, exp, log
 from polyarm.core.numerics.vectors import pick, pick_largest, race, winner
 
 
 class Probe(pa.State):
     def __init__(self):
-        self.rng, self.root_log = pa.Random(0), RootLog()
+        self.rng, self.root_log = pa.Random(0), SqrtLogCache()
 
     def root_log_at(self, t):
         return self.root_log.at(t)

@@ -1,4 +1,4 @@
-"""The stopping rule. benchmarks/service_stopping.py measures its error rates under the real default policy."""
+"""The stopping rule. benchmarks/service/stopping.py measures its error rates under the real default policy."""
 
 import numpy as np
 import pytest

@@ -17,7 +17,7 @@ def play(contexts, rewards, bandit=None):
 
 
 def restarts(bandit):
-    return int(bandit._mind.engine.stored["learner.inner.restarts"])
+    return bandit._state.learner.inner.restarts
 
 
 def checkerboard(rng, rows):

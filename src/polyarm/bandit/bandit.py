@@ -411,7 +411,7 @@ class Bandit:
     def _adopt(self, schema: Schema, rows: Floats) -> Floats:
         """Take on the schema, with a state that has room for these rows."""
         if self._contexts:
-            schema = schema.with_room_for(rows, self._contexts.used)
+            schema = schema.with_room_for(rows, int(self._contexts.used))
         if schema.encoder.width > self._x.size or schema.contexts > self._schema.contexts:
             self._rebuild(schema, self._capacity - len(self._arms.names))
         self._schema = schema

@@ -75,7 +75,7 @@ def _transfers(old: State, new: State, original: State, outer: list[str], change
     _check(class_of(new), arrays, change)
 
 
-def _check(cls: type[State], shapes: dict[str, tuple[tuple[int, ...], tuple[int, ...]]], change: Change) -> None:
+def _check(cls: type, shapes: dict[str, tuple[tuple[int, ...], tuple[int, ...]]], change: Change) -> None:
     """An array needs no words while it keeps its shape, unless an arm goes: then only its class can know its places."""
     declared = axes_of(cls)
     undeclared = [name for name in shapes if name not in declared]
@@ -114,6 +114,6 @@ def _copy(transfer: _Transfer, removed: int | None) -> None:
     if removed is not None:
         for axis in transfer.axes_of_arms:
             source = np.delete(source, removed, axis)
-    corner = transfer.target[(*map(slice, source.shape), ...)]
+    corner: Any = (*map(slice, source.shape), ...)
     # A number that never changed was worked out from the problem, such as a count of arms, so the new one is right.
-    np.copyto(corner, source, "unsafe", where=transfer.initial is None or source != transfer.initial)
+    np.copyto(transfer.target[corner], source, "unsafe", where=transfer.initial is None or source != transfer.initial)

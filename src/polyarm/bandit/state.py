@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from polyarm.bandit.arm_statistics import ArmStatistics
 from polyarm.bandit.slate import Slate
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.jit.memory import Examples
 from polyarm.core.jit.options import outlined
 from polyarm.core.jit.resizing import resize
 from polyarm.core.numerics.random import Random
@@ -24,7 +25,7 @@ EVERY_ARM = 0
 
 _TABLE, _NUMBERS, _ARMS = np.zeros((1, 1)), np.zeros(1), np.zeros(1, np.int64)
 # The methods that `Bandit` calls, with examples of their arguments. Other threads run during the long ones.
-SHORT_CALLS = {
+SHORT_CALLS: Examples = {
     "choose": (0, 0),
     "draw": (0, 0.0),
     "rank": (0, _ARMS),
@@ -32,7 +33,7 @@ SHORT_CALLS = {
     "posteriors": (_NUMBERS, _TABLE),
     "resize": (0, 0),
 }
-LONG_CALLS = {
+LONG_CALLS: Examples = {
     "choose_many": (_TABLE, _ARMS),
     "update_many": (_TABLE, _ARMS, _NUMBERS, _NUMBERS),
     "probabilities": (_TABLE, _TABLE.astype(bool), _TABLE),

@@ -9,6 +9,7 @@ import numpy as np
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.checks.trial import CheckError, Trial, require
+from polyarm.checks.whole_numbers import no_fraction_is_lost
 from polyarm.core.errors import InputError
 from polyarm.policies.registry import as_policy, parse_policy
 from polyarm.rules.base.rule import Policy
@@ -114,9 +115,17 @@ def refused_call_changes_nothing(trial: Trial) -> None:
 
 
 def arms_come_and_go(trial: Trial) -> None:
-    bandit, context = trial.bandit(40), trial.context()
+    """The first arm is taught to be the best and the second the worst, so that a shift by one place shows."""
+    bandit, context, arms = trial.bandit(), trial.context(), trial.arms
+    for _ in range(20):
+        for arm, reward in zip(arms, [1.0, 0.0] + [0.5] * len(arms), strict=False):
+            bandit.update(arm, reward, context)
+    before = bandit.values(context)
     bandit.add_arm("new")
-    bandit.remove_arm(trial.arms[0])
+    bandit.remove_arm(arms[0])
+    after = bandit.values(context)
+    if len(arms) > 2 and before[arms[1]] < before[arms[2]]:
+        require(after[arms[1]] < after[arms[2]], f"the values were {before}, and are then {after}")
     for _ in range(20):
         bandit.update(bandit.choose(context), 1, context)
     chances = list(bandit.probabilities(context).values())
@@ -146,5 +155,6 @@ CHECKS = (
     saved_bandit_resumes,
     refused_call_changes_nothing,
     arms_come_and_go,
+    no_fraction_is_lost,
     learns_an_easy_problem,
 )

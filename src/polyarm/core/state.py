@@ -53,7 +53,7 @@ StateT = TypeVar("StateT", bound=State)
 
 
 @functools.cache
-def axes_of(cls: type[State]) -> dict[str, list[str]]:
+def axes_of(cls: type) -> dict[str, list[str]]:
     """The words of each attribute that the class, or a base of it, declares."""
     declarations = (vars(base).get("axes") for base in reversed(cls.__mro__))
     return {name: words.split() for axes in declarations if isinstance(axes, dict) for name, words in axes.items()}

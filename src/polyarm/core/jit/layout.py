@@ -63,7 +63,7 @@ class Opaque:
 class Layout:
     """Get one from `layout_of`, which gives the same object for states of the same layout."""
 
-    cls: type[State]
+    cls: type
     fields: tuple[tuple[str, "Kind"], ...]
 
     @cached_property

@@ -16,7 +16,7 @@ from polyarm.core.state import ARMS, POOLED, State, axes_of
 Stack = tuple[tuple[int, int], ...]
 
 
-def view_of(original: State, layout: Layout, block: NDArray[np.uint8], at: int = 0, stack: Stack = ()) -> State:
+def view_of(original: State, layout: Layout, block: Any, at: int = 0, stack: Stack = ()) -> State:
     """The original supplies what lies outside the block. With a `stack`, every array has those axes first."""
     view = object.__new__(_view_class(layout))
     attributes = vars(view)
@@ -45,18 +45,18 @@ def _stacked(first: NDArray[Any], stack: Stack) -> NDArray[Any]:
 @functools.cache
 def _view_class(layout: Layout) -> type[State]:
     def number(name: str) -> property:
-        return property(lambda self: vars(self)[name][()], lambda self, value: vars(self)[name].fill(value))
+        return property(lambda self: vars(self)[name][()], lambda self, value: vars(self)[name].__setitem__((), value))
 
     numbers = {name: number(name) for name, kind in layout.fields if isinstance(kind, Number)}
     return type(layout.cls.__name__, (layout.cls,), {**guarded_methods(layout.cls), **numbers, "is_view": True})
 
 
-def class_of(view: State) -> type[State]:
+def class_of(view: State) -> type:
     return type(view).__bases__[0]
 
 
 class CopiesView:
-    def __init__(self, first: State, kind: Repeated, block: NDArray[np.uint8], at: int, stack: Stack) -> None:
+    def __init__(self, first: State, kind: Repeated, block: Any, at: int, stack: Stack) -> None:
         distance, self._count, self._stride = struct.unpack_from(kind.format, block, at)
         self._block, self._stack = block[at + distance :], stack
         self._view = functools.lru_cache(16)(functools.partial(view_of, first, kind.element, self._block))
@@ -102,7 +102,7 @@ def parts(view: State, one_arm: bool = False) -> Iterator[tuple[State, bool]]:
     """Every state within a view, the innermost first, and whether it was started for a single arm."""
     for name, value in vars(view).items():
         if isinstance(value, State | CopiesView):
-            alone = one_arm or axes_of(type(view)).get(name) in ([POOLED], [ARMS])
+            alone = one_arm or axes_of(class_of(view)).get(name) in ([POOLED], [ARMS])
             for inner in value if isinstance(value, CopiesView) else [value]:
                 yield from parts(inner, alone)
     yield view, one_arm

@@ -127,7 +127,8 @@ class _Fit:
         columns = contexts[:, self.varied]
         self.centre: Floats = columns.mean(axis=0) if len(columns) else np.zeros(0)
         self.scale: Floats = columns.std(axis=0) if len(columns) else np.zeros(0)
-        self.estimator, self._last = None, (b"", 0.0)
+        self.estimator: Any = None
+        self._last = b"", 0.0
         if self.varied.size and own.sum() >= _LEAST_ROWS:
             self.estimator = _fitted(model, self.standardised(contexts[own]), rewards[own])
 

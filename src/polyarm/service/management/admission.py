@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from polyarm.bandit.bandit import Bandit
+from polyarm.core.errors import InputError
 from polyarm.core.jit.memory import size_of, within_memory
 from polyarm.core.problem import Problem
+from polyarm.core.text import specs_within
 from polyarm.policies.registry import parse_policy
 from polyarm.service import limits
 from polyarm.service.messages.replies import Arm
@@ -15,6 +17,13 @@ from polyarm.service.messages.replies import Arm
 
 def admit_policy(text: str, arms: Sequence[Arm]) -> None:
     policy = parse_policy(text)
+    window = sum(getattr(spec, "window", None) or 0 for spec in specs_within(policy))
+    if window > limits.WINDOW:
+        raise InputError(
+            f"{policy!r} would remember {window:,} updates, and an experiment's limit is {limits.WINDOW:,}. "
+            "Use a shorter window, or discount=."
+        )
+    # A state's large arrays start as zeros, which take no memory until they are written.
     problem = Problem(tuple(arms), features=2 if policy.contextual else 0, contexts=16)
     with within_memory():
         size = size_of(policy.resolve(problem).start(problem))
