@@ -103,7 +103,7 @@ def test_a_refused_call_names_its_cause_and_changes_nothing(call, cause):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda b: b.update(0, 1, {"new": "x", "age": math.nan}), "age"),
+        (lambda b: b.update(0, 1, {"new": "x", "age": math.inf}), "age"),
         (lambda b: b.update(0, math.nan, {"new": "x"}), "reward"),
         (lambda b: b.update(5, 1, {"new": "x"}), "not an arm"),
         (lambda b: b.choose({"new": "x"}, arms=[]), "eligible"),

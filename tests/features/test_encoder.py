@@ -156,7 +156,7 @@ def test_a_file_keeps_digits_as_the_categories_they_were(tmp_path):
 @pytest.mark.parametrize(
     ("context", "message"),
     [
-        ({"new": "a", "age": float("nan")}, "'age' is nan"),
+        ({"new": "a", "age": -np.inf}, "'age' is -inf"),
         ({"new": np.inf}, "'new' is inf"),
         ({"age": np.float32("inf")}, "'age' is inf"),
         ({"age": 10**400}, "Expected a finite number"),
@@ -248,9 +248,34 @@ def test_a_usual_context_is_written_in_place(first):
 
 
 @pytest.mark.parametrize("age", [None, np.nan, -np.inf, 1e101, 10**400, "30", date(2024, 1, 1), [1]])
-def test_an_unusual_context_is_not_written(age):
+def test_a_context_that_is_invalid_or_has_something_to_learn_is_not_written(age):
     assert not taught(FIRST).write(FIRST | {"age": age}, np.zeros(3))
     assert not taught([1, 2]).write([1, age], np.zeros(2))
+
+
+@pytest.mark.parametrize("context", [None, {}, {"new": 1}, [1.0], np.ones(1)])
+def test_a_new_encoder_has_something_to_learn_from_any_context(context):
+    assert not Encoder().write(context, np.zeros(0))
+
+
+def test_any_context_with_nothing_to_learn_is_written_in_place():
+    unusual = {"device": "x" * 300, "member": None, "late": 5, "t": date(2024, 1, 1)}
+    encoder = taught(FIRST, unusual)
+    out = np.full(encoder.width, 7.0)
+    assert encoder.write(unusual | {"late": 8}, out)
+    assert {name: value for name, value in zip(encoder.names, out, strict=True) if value != 1} == {
+        "age": 30,
+        "device=phone": 0,
+        "late": 3,
+    }
+
+
+def test_an_array_is_written_whatever_its_strides_and_never_with_an_immoderate_number():
+    encoder, out = taught([0, 0]), np.zeros(2)
+    assert encoder.write(np.array([1e100, 2.0, -3.0])[::-2], out)
+    assert out.tolist() == [-3, 1e100]
+    for wrong in [0, np.nan], [np.inf, 0], [0, -1.1e100], [0.0], [0.0, 0, 0], [[0.0], [0]]:
+        assert not encoder.write(np.array(wrong), out)
 
 
 def test_an_encoder_can_be_sent_to_another_process():

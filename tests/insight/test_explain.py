@@ -234,7 +234,7 @@ def test_what_cannot_be_explained_is_refused_with_the_cause(bandit, visits):
         (bandit, [], "two contexts or more"),
         (bandit, 5, "Expected a table"),
         (bandit, np.zeros((5, 4)), "row 0: Expected named features"),
-        (bandit, [{"age": 1}, {"age": float("nan")}], "row 1: Feature 'age' is nan"),
+        (bandit, [{"age": 1}, {"age": float("inf")}], "row 1: Feature 'age' is inf"),
         (bandit, worded, "row 77: Feature 'age'"),
         (bandit, [{"Age": 1}, {"Age": 2}], "none of the features"),
         (taught(np.eye(2), a=1), visits, "learned from sequences of 2"),

@@ -94,7 +94,7 @@ def test_a_policy_that_cannot_use_a_context_refuses_it_and_is_unharmed(embedded)
 
 
 @pytest.mark.parametrize(
-    "context", [{"x": float("nan")}, {"x": {"y": 1}}, {"x": "a\0"}, {"x": "\ud800"}, {"x": 10**400}]
+    "context", [{"x": float("inf")}, {"x": {"y": 1}}, {"x": "a\0"}, {"x": "\ud800"}, {"x": 10**400}]
 )
 def test_a_bad_value_is_refused_by_name(embedded, context):
     with pytest.raises(pa.InputError, match=r"context\.x"):

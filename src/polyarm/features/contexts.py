@@ -22,18 +22,18 @@ Name = str | int
 Value = tuple[str, Any] | None
 """A kind with a float (whole seconds since 1970, for a time) or a string; or None, if missing."""
 
+_FLOATS = (float, np.floating)
 _EPOCH, _SECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(seconds=1)
 
 
 def as_row(context: Any) -> dict[str, Any] | list[Any]:
-    """One context as a dict of named values, or as a list of values."""
+    """One context as a dict of named values, or as a list of values. In a dict, a missing one is None."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(context, pandas.Series):
-        # pandas has no way to mark a missing number but NaN.
-        values = context.astype(object).where(context.notna(), None)
         if isinstance(context.index, pandas.RangeIndex):
-            return list(values)
-        context = values.rename(str).to_dict()
+            # pandas has no way to mark a missing number but NaN.
+            return list(context.astype(object).where(context.notna(), None))
+        context = context.rename(str).to_dict()
     elif hasattr(context, "_asdict"):
         context = context._asdict()
     elif hasattr(context, "columns") and hasattr(context, "__len__") and len(context) == 1:
@@ -43,7 +43,7 @@ def as_row(context: Any) -> dict[str, Any] | list[Any]:
         context = table.features(table.columns).row(0, named=True)
     if not hasattr(context, "columns"):
         if hasattr(context, "keys"):
-            return dict(context)
+            return {name: None if _is_missing(name, value) else value for name, value in dict(context).items()}
         if isinstance(context, Sequence) and not isinstance(context, str | bytes):
             return list(context)
         if hasattr(context, "__array__") and (array := np.asanyarray(context)).ndim in (1, 2):
@@ -53,6 +53,12 @@ def as_row(context: Any) -> dict[str, Any] | list[Any]:
     raise InputError(
         f"Expected one context (a dict of named values, or a sequence of numbers), but got {shown(context)}."
     )
+
+
+def as_named(context: Any) -> tuple[dict[Any, Any], int | None]:
+    """One context's values by name or position, and its length if it is a sequence."""
+    row = context if type(context) is dict else as_row(context)
+    return (row, None) if isinstance(row, dict) else (dict(enumerate(row)), len(row))
 
 
 def is_table(contexts: Any) -> bool:
@@ -72,13 +78,20 @@ def check_name(name: object) -> None:
         raise InputError(f"A feature's name must be text of up to {LONGEST_NAME} characters: {shown(name)}.")
 
 
+def _is_missing(name: Name, value: Any) -> bool:
+    """pandas writes a missing cell of a named row as NaN, NA or NaT. In a sequence, NaN is more likely a fault."""
+    if isinstance(value, _FLOATS):
+        return value != value and isinstance(name, str)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
 def as_value(name: Name, value: Any) -> Value:
-    if type(value) in (float, int) and -LARGEST <= value <= LARGEST:
-        return NUMBER, float(value)
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return None
     if isinstance(value, str):
         return TEXT, str.__str__(value)
+    if isinstance(value, (float, int)) and -LARGEST <= value <= LARGEST:
+        return NUMBER, float(value)
+    if _is_missing(name, value):
+        return None
     if isinstance(value, np.datetime64):
         return None if np.isnat(value) else (TIME, float((value - np.datetime64(0, "s")) // np.timedelta64(1, "s")))
     # NumPy counts its durations as integers, of whatever unit.

@@ -28,7 +28,7 @@ def plain_context(context: Any) -> Any:
     """One context, or an arm's features, in any of the forms that a Bandit takes."""
     if context is None or isinstance(context, str | bytes) or not isinstance(context, Iterable):
         return _scalar(context)
-    row = context if type(context) is dict else as_row(context)
+    row = as_row(context)
     if _JSON.issuperset(map(type, row.values() if isinstance(row, dict) else row)):
         return row
     if isinstance(row, dict):
