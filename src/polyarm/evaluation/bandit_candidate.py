@@ -12,6 +12,8 @@ from polyarm.evaluation.candidates import Candidate, Chooser
 from polyarm.evaluation.choices import Choices, Form, as_table, columns_of
 from polyarm.evaluation.log import Log, thinned
 from polyarm.evaluation.policy_candidate import is_costly, is_fixed
+from polyarm.features.batches import as_sequences
+from polyarm.features.keys import has_met
 
 PROBED_ROWS = 1000
 
@@ -53,7 +55,7 @@ def _form(bandit: Bandit, log: Log) -> Form | None:
                 f"{bandit!r} learned from sequences of {max(features) + 1} values, but the context names only "
                 f"{listed(context.columns)}. Name one column for each value, in order."
             )
-        return _as_sequences
+        return as_sequences
     if absent := [name for name in features if name not in context.columns]:
         raise InputError(
             f"{bandit!r} learned from {listed(absent)}, but the context names only {listed(context.columns)}. "
@@ -68,16 +70,10 @@ def _form_of_keys(bandit: Bandit, context: pl.DataFrame) -> Form:
     if context.width == 1:
         forms.append(pl.DataFrame.to_series)
     probe = context[thinned(np.arange(len(context)), PROBED_ROWS)]
-    blank = np.nan_to_num(bandit.values_many(["\0 a context that was never seen"]), nan=np.inf)
     for form in forms:
-        if (np.nan_to_num(bandit.values_many(form(probe)), nan=np.inf) != blank).any():
+        if has_met(bandit.values_many, form(probe)):
             return form
     raise InputError(
         f"{bandit!r} has learned nothing about the log's contexts, such as {context.row(0, named=True)}. "
         "Name the columns that it learned from, in the same order."
     )
-
-
-def _as_sequences(contexts: pl.DataFrame) -> object:
-    plain = all(column.dtype.is_numeric() and not column.has_nulls() for column in contexts)
-    return contexts.to_numpy(order="c") if plain else contexts.rows()

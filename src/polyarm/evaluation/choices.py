@@ -14,7 +14,7 @@ from polyarm.evaluation.log import Codes, Flags, Log, arm_text
 from polyarm.rules.base.rule import Policy
 
 #: Turns a log's contexts into the form that a bandit takes.
-Form = Callable[[pl.DataFrame], Any]
+Form = Callable[[Any], Any]
 
 
 def as_table(contexts: pl.DataFrame) -> pl.DataFrame:
@@ -80,7 +80,7 @@ class Choices:
         return spread
 
     def _among(self, log: Log, rows: Ints, eligible: Flags | None) -> Floats:
-        contexts = len(rows) if self.form is None or log.context is None else self.form(log.context[rows])
+        contexts = len(rows) if self.form is None else self.form(log.contexts(rows))
         if eligible is None:
             return self.bandit.probabilities_many(contexts)
         stuck = ~eligible.any(axis=1, keepdims=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError, listed, shown
+from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
 from polyarm.evaluation.bandit_candidate import BanditCandidate
 from polyarm.evaluation.candidates import Candidate, TableCandidate
@@ -67,6 +68,7 @@ def evaluate(
     [('logged', 0.5, None), ("Always('a')", 0.5, 'cannot tell')]
     """
     _check_options(estimator, model, adaptive, position)
+    check_polars()
     # Every candidate gets the same seed, so that none depends on the others in the call.
     fold_seed, own_seed = np.random.default_rng(int(seed_word(seed))).integers(2**62, size=2).tolist()
     entries = None if policies is None else read_entries(policies)

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.forks import check_polars
 
 Flags = NDArray[np.bool_]
 #: Indices into a list of arms, units or positions: half the size of Ints, which counts in ten million rows.
@@ -93,7 +94,10 @@ class Log:
         return replace(self, context=pl.DataFrame(left) if left else None)
 
     def contexts(self, rows: Ints) -> pl.DataFrame | None:
-        return None if self.context is None else self.context[rows]
+        if self.context is None:
+            return None
+        check_polars()  # This may be an executor's worker.
+        return self.context[rows]
 
     def situations(self, rows: Ints) -> pl.DataFrame | None:
         """The context with the position as one more category: all that a reward or a propensity depends on."""

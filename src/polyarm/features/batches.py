@@ -11,6 +11,7 @@ import polars as pl
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
+from polyarm.core.forks import check_polars
 from polyarm.features.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, check_name
 from polyarm.features.schema import Number, Schema
 from polyarm.features.times import INDICATORS, Time
@@ -25,6 +26,7 @@ class Batch:
 
     @classmethod
     def read(cls, source: Any, schema: Schema) -> "Batch":
+        check_polars()
         table = read_table(source, empty=True)
         for name in table.columns:
             check_name(name)
@@ -104,6 +106,12 @@ def _first_rows(kind: str, values: pl.Series, feature: object) -> Iterable[int]:
     rows, seconds = values.is_not_null().arg_true(), values.drop_nulls().to_numpy()
     time = feature if isinstance(feature, Time) else Time(seconds[0])
     return {rows[at] for levels in time.levels(seconds) for at in pl.Series(levels).arg_unique()}
+
+
+def as_sequences(frame: pl.DataFrame) -> Any:
+    """A frame's rows, for a bandit that learned from sequences: as an array, if nothing is lost by it."""
+    plain = all((each.dtype.is_numeric() or each.dtype == pl.Boolean) and not each.has_nulls() for each in frame)
+    return frame.to_numpy(order="c") if plain else frame.rows()
 
 
 def kind_and_values(cells: pl.Series) -> tuple[str, pl.Series]:

@@ -3,14 +3,15 @@
 import datetime
 import numbers
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from polyarm.core.errors import InputError, shown
+from polyarm.core.forks import check_polars
 
 NUMBER, TIME, TEXT = "number", "time", "text"
 # Models square their features and add the squares up, which must not overflow.
@@ -21,6 +22,8 @@ Name = str | int
 """A feature's name, or its position in a sequence."""
 Value = tuple[str, Any] | None
 """A kind with a float (whole seconds since 1970, for a time) or a string; or None, if missing."""
+
+ResultT = TypeVar("ResultT")
 
 _FLOATS = (float, np.floating)
 _EPOCH, _SECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(seconds=1)
@@ -37,10 +40,7 @@ def as_row(context: Any) -> dict[str, Any] | list[Any]:
     elif hasattr(context, "_asdict"):
         context = context._asdict()
     elif hasattr(context, "columns") and hasattr(context, "__len__") and len(context) == 1:
-        from polyarm.tables.reader import read_table
-
-        table = read_table(context)
-        context = table.features(table.columns).row(0, named=True)
+        (context,) = table_rows(context)
     if not hasattr(context, "columns"):
         if hasattr(context, "keys"):
             return {name: None if _is_missing(name, value) else value for name, value in dict(context).items()}
@@ -59,6 +59,25 @@ def as_named(context: Any) -> tuple[dict[Any, Any], int | None]:
     """One context's values by name or position, and its length if it is a sequence."""
     row = context if type(context) is dict else as_row(context)
     return (row, None) if isinstance(row, dict) else (dict(enumerate(row)), len(row))
+
+
+def table_rows(source: Any) -> list[dict[str, Any]]:
+    from polyarm.tables.reader import read_table
+
+    check_polars()
+    table = read_table(source)
+    return table.features(table.columns).to_dicts()
+
+
+def each_row(function: Callable[[Any], ResultT], numbered: Iterable[tuple[int, Any]]) -> list[ResultT]:
+    """Apply a function to numbered contexts. If it refuses one, say which."""
+    results = []
+    for row, context in numbered:
+        try:
+            results.append(function(context))
+        except InputError as error:
+            raise InputError(f"The contexts, row {row}: {error}") from None
+    return results
 
 
 def is_table(contexts: Any) -> bool:

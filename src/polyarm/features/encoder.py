@@ -8,7 +8,19 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.features.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, as_named, as_value, check_name, is_table
+from polyarm.features.contexts import (
+    LARGEST,
+    NUMBER,
+    TEXT,
+    TIME,
+    Name,
+    Value,
+    as_named,
+    as_value,
+    check_name,
+    each_row,
+    is_table,
+)
 from polyarm.features.rows import RowReader
 from polyarm.features.schema import MOST_FEATURES, Schema
 
@@ -118,12 +130,7 @@ class Encoder:
                         return matrix if self.width else np.empty((len(matrix), 0))
         if not isinstance(contexts, Iterable):
             raise InputError(f"Expected a table, a 2-D array or a list of contexts, but got {shown(contexts)}.")
-        vectors = []
-        for row, context in enumerate(contexts):
-            try:
-                vectors.append(encode(context))
-            except InputError as error:
-                raise InputError(f"The contexts, row {row}: {error}") from None
+        vectors = each_row(encode, enumerate(contexts))
         matrix = self._zeros(len(vectors))
         for row, vector in enumerate(vectors):
             matrix[row, : len(vector)] = vector

@@ -3,14 +3,14 @@
 import functools
 import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.features.contexts import as_row
+from polyarm.features.contexts import as_row, each_row, table_rows
 
 
 class Keys:
@@ -30,14 +30,8 @@ class Keys:
 
     def encode_many(self, contexts: Any) -> Floats:
         if not isinstance(contexts, list | tuple | np.ndarray):
-            contexts = _rows(contexts)
-        out = np.zeros((len(contexts), self.width))
-        for row, context in enumerate(contexts):
-            try:
-                out[row] = self.encode(context)
-            except InputError as error:
-                raise InputError(f"Row {row}: {error}") from None
-        return out
+            contexts = contexts.to_list() if hasattr(contexts, "to_list") else table_rows(contexts)
+        return np.array(each_row(self.encode, enumerate(contexts))).reshape(-1, self.width)
 
     learn, learn_many = encode, encode_many
 
@@ -48,13 +42,10 @@ class Keys:
         return None
 
 
-def _rows(source: Any) -> list[Any]:
-    if hasattr(source, "to_list"):
-        return list(source.to_list())
-    from polyarm.tables.reader import read_table
-
-    table = read_table(source)
-    return table.features(table.columns).to_dicts()
+def has_met(values_many: Callable[[Any], Floats], contexts: Any) -> bool:
+    """Whether a `PerContext` bandit has learned anything about any of these contexts."""
+    unseen = values_many(["\0 a context that was never seen"])
+    return bool((np.nan_to_num(values_many(contexts), nan=np.inf) != np.nan_to_num(unseen, nan=np.inf)).any())
 
 
 def _spelled(context: Any, outer: bool = True) -> str:

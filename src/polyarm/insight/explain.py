@@ -9,6 +9,7 @@ import polars as pl
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, shown
+from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
 from polyarm.insight.conditions import Mask, find_condition
@@ -42,6 +43,7 @@ def explain(
     [('tea', 0.5, 'season = winter'), ('ice', 0.5, 'season = summer')]
     """
     _check(bandit)
+    check_polars()
     # A copy, so that a bandit still at work is explained as it stood at one moment.
     bandit = bandit.greedy()
     size = min(count("rows", rows, least=2, most=MOST_ROWS), _CELLS // len(bandit.arms))

@@ -11,7 +11,9 @@ import polars as pl
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.features.contexts import TEXT, TIME, as_row, as_value, is_table, label
+from polyarm.features.batches import as_sequences
+from polyarm.features.contexts import TEXT, TIME, as_named, as_row, as_value, each_row, is_table, label, table_rows
+from polyarm.features.keys import has_met
 from polyarm.tables.reader import read_table
 
 Swap = tuple[int, Ints, Ints]
@@ -38,7 +40,7 @@ def draw_sample(bandit: Bandit, contexts: Any, size: int, random: np.random.Gene
     table = read_table(contexts, columns=names or None)
     total, table = len(table), table.take(_chosen(len(table), size, random))
     if bandit.policy.keyed:
-        return _of_keys(bandit, table.features(table.columns).to_dicts(), total)
+        return _of_keys(bandit, table_rows(table), total)
     bandit.values_many(table)  # What it refuses is named by its row in the source.
     columns = [
         # In a file, only the bandit can tell that 7 is a category.
@@ -70,26 +72,19 @@ def _some_rows(bandit: Bandit, contexts: Any, size: int, random: np.random.Gener
     elif not isinstance(contexts, Sequence | np.ndarray):
         contexts = np.asarray(contexts) if hasattr(contexts, "__array__") else list(contexts)
     chosen = _chosen(len(contexts), size, random).tolist()
-    for row in sorted(chosen):
-        try:
-            bandit.values(contexts[row])
-        except InputError as error:
-            raise InputError(f"The contexts, row {row}: {error}") from None
+    each_row(bandit.values, ((row, contexts[row]) for row in sorted(chosen)))
     return len(contexts), [contexts[row] for row in chosen]
 
 
 def _of_rows(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
-    rows: list[Any] = [dict(enumerate(row)) if isinstance(row, list) else row for row in map(as_row, contexts)]
+    rows = [as_named(context)[0] for context in contexts]
     known = bandit.features or []
     if not any(as_value(name, row.get(name)) for row in rows for name in known):
         raise InputError(f"The contexts have none of the features that the bandit learned from: {listed(known)}.")
     named = isinstance(known[0], str)
     names = known if named else range(max(map(len, rows)))
     frame = _frame({name: [row.get(name) for row in rows] for name in names})
-    if named:
-        return _of_frame(frame, total, bandit.values_many)
-    plain = all(column.dtype in (pl.Float64, pl.Boolean) and not column.has_nulls() for column in frame)
-    return _of_frame(frame, total, lambda some: bandit.values_many(some.to_numpy() if plain else some.rows()))
+    return _of_frame(frame, total, lambda some: bandit.values_many(some if named else as_sequences(some)))
 
 
 def _frame(columns: dict[Any, list[Any]]) -> pl.DataFrame:
@@ -119,9 +114,7 @@ def _of_frame(frame: pl.DataFrame, total: int, values: Callable[[pl.DataFrame], 
 def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
     """`PerContext` knows nothing between its contexts, so a changed one counts only if it is among those given."""
     contexts = [each.tolist() if isinstance(each, np.ndarray | np.generic) else each for each in contexts]
-    values = bandit.values_many(contexts)
-    unseen = bandit.values_many([{"\0": "a context that was never seen"}])
-    if (np.nan_to_num(values, nan=np.inf) == np.nan_to_num(unseen, nan=np.inf)).all():
+    if not has_met(bandit.values_many, contexts):
         raise InputError(
             f"{bandit!r} has learned nothing about these contexts, such as {shown(contexts[0])}. "
             "Give them in the form that it learned from, with no other columns."
@@ -132,6 +125,7 @@ def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
         raise InputError(f"The contexts have no values to compare: the first is {shown(contexts[0])}.")
     rows = [tuple(each.get(name) for name in names) for each in parts]
     places = {row: place for place, row in enumerate(rows)}
+    values = bandit.values_many(contexts)
     padded = np.vstack([values, np.full(values.shape[1], np.nan)])
 
     def swapped(swaps: list[Swap]) -> Floats:
@@ -147,9 +141,8 @@ def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
 
 
 def _parts(context: Any) -> dict[str, Any]:
-    if isinstance(context, Mapping):
-        return {str(name): value for name, value in context.items()}
+    if isinstance(context, Mapping) or hasattr(context, "_asdict"):
+        return {str(name): value for name, value in dict(as_row(context)).items()}
     if isinstance(context, list | tuple):
-        names = getattr(context, "_fields", map(label, range(len(context))))
-        return dict(zip(names, context, strict=True))
+        return {label(place): value for place, value in enumerate(context)}
     return {"context": context}

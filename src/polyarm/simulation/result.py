@@ -124,7 +124,7 @@ def frame(**columns: Any) -> "pl.DataFrame":
     """A table in which what cannot be known is null."""
     import polars as pl
 
-    return pl.DataFrame(columns, nan_to_null=True)
+    return pl.DataFrame(columns, nan_to_null=True, strict=False)
 
 
 def _known(sums: Floats, column: int) -> Floats:

@@ -9,7 +9,7 @@ from polyarm.core.errors import InputError, shown
 from polyarm.environments.environment import Environment
 from polyarm.policies.registry import as_policy
 from polyarm.rules.base.rule import Policy
-from polyarm.simulation.result import Result
+from polyarm.simulation.result import Result, frame
 from polyarm.simulation.simulate import simulate
 
 if TYPE_CHECKING:
@@ -25,15 +25,12 @@ class Sweep:
 
     def summary(self) -> "pl.DataFrame":
         """A simulation's summary, with a column for each swept parameter."""
-        import polars as pl
-
-        columns = []
+        swept = {}
         for name in self.settings[0]:
             values = [setting[name] for setting in self.settings]
-            numeric = all(isinstance(value, int | float) for value in values)
-            columns.append(pl.Series(name, values if numeric else list(map(repr, values)), strict=False))
-        summary = self.result.summary()
-        return summary.select("policy", *columns, pl.exclude("policy"))
+            swept[name] = values if all(isinstance(value, int | float) for value in values) else list(map(repr, values))
+        labels, *measures = self.result.summary()
+        return labels.to_frame().hstack([*frame(**swept), *measures])
 
     def curves(self) -> "pl.DataFrame":
         return self.result.curves()
