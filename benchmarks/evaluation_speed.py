@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 from scipy import special
 
-from polyarm.evaluation.estimators import MODELLED, Baseline, estimate, groups_of
-from polyarm.evaluation.log import CHUNK_ROWS
+from polyarm.evaluation.estimators.estimate import MODELLED, Baseline, estimate, groups_of
+from polyarm.evaluation.log.log import CHUNK_ROWS
 
 ARMS, REPEATS = 20, 3
 ESTIMATORS = ("ips", "snips", "dm", "dr")

@@ -23,7 +23,7 @@ from .environments.switching import Switching as Switching
 from .environments.synthetic import LinearArms as LinearArms
 from .environments.synthetic import LogisticArms as LogisticArms
 from .evaluation.evaluate import evaluate as evaluate
-from .evaluation.report import Report as Report
+from .evaluation.report.report import Report as Report
 from .insight.explain import explain as explain
 from .insight.explanation import Explanation as Explanation
 from .models.blend import Blend as Blend

@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 import polyarm as pa
 from polyarm.cli.main import main
 from polyarm.core.errors import InputError
-from polyarm.evaluation import scoring
+from polyarm.evaluation.estimators import scoring
 
 ROWS = 3000
 CONTEXT = ["device", "age"]

@@ -12,7 +12,7 @@ from polyarm.cli.output import note, save, show
 from polyarm.core.errors import InputError, shown
 
 if TYPE_CHECKING:
-    from polyarm.evaluation.report import Report
+    from polyarm.evaluation.report.report import Report
 
 _MOST_REASONS = 6
 

@@ -1,1 +1,1 @@
-"""Estimators, intervals and stopping."""
+"""Off-policy evaluation. `evaluate` goes through the subpackages in order: log, candidates, estimators, report."""

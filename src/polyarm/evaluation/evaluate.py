@@ -9,22 +9,22 @@ from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
-from polyarm.evaluation.bandit_candidate import BanditCandidate
-from polyarm.evaluation.candidates import Candidate, TableCandidate
-from polyarm.evaluation.diagnostics import examine
-from polyarm.evaluation.entries import Entry, arms_of, read_entries, usual_entries
-from polyarm.evaluation.estimators import ESTIMATORS, MODELLED, Baseline, estimate, groups_of
-from polyarm.evaluation.folds import split
-from polyarm.evaluation.log import Log
-from polyarm.evaluation.notes import method_notes, outcome_notes
-from polyarm.evaluation.order import looks_adaptive
-from polyarm.evaluation.policy_candidate import PolicyCandidate, check_rewards
-from polyarm.evaluation.reading import ESTIMATE, Columns, read_log
-from polyarm.evaluation.replay import replay
-from polyarm.evaluation.report import Outcome, Report
-from polyarm.evaluation.reward_model import RewardModel
-from polyarm.evaluation.scoring import score
-from polyarm.evaluation.verdicts import judge
+from polyarm.evaluation.candidates.bandit import BanditCandidate
+from polyarm.evaluation.candidates.candidate import Candidate, TableCandidate
+from polyarm.evaluation.candidates.entries import Entry, arms_of, read_entries, usual_entries
+from polyarm.evaluation.candidates.policy import PolicyCandidate, check_rewards
+from polyarm.evaluation.estimators.estimate import ESTIMATORS, MODELLED, Baseline, estimate, groups_of
+from polyarm.evaluation.estimators.replay import replay
+from polyarm.evaluation.estimators.reward_model import RewardModel
+from polyarm.evaluation.estimators.scoring import score
+from polyarm.evaluation.log.diagnostics import examine
+from polyarm.evaluation.log.folds import split
+from polyarm.evaluation.log.log import Log
+from polyarm.evaluation.log.order import looks_adaptive
+from polyarm.evaluation.log.reading import ESTIMATE, Columns, read_log
+from polyarm.evaluation.report.notes import method_notes, outcome_notes
+from polyarm.evaluation.report.report import Outcome, Report
+from polyarm.evaluation.report.verdicts import judge
 from polyarm.models.model import Model
 from polyarm.simulation.progress import progress_bar
 from polyarm.tables.table import Table
@@ -81,7 +81,7 @@ def evaluate(
 
     estimated = isinstance(propensity, str) and propensity == ESTIMATE
     if estimated:
-        from polyarm.evaluation.propensities import estimate_propensities
+        from polyarm.evaluation.log.propensities import estimate_propensities
 
         given = replace(given, propensity=estimate_propensities(given))
     if adaptive is None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats
-from polyarm.insight.views import View
+from polyarm.insight.binning import View
 
 Mask = NDArray[np.bool_]
 _MOST_TERMS, _MOST_NAMED, _STARTS = 3, 4, 6

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.insight.views import View
+from polyarm.insight.binning import View
 
 _RANGES = 8
 # A shape is named only if it accounts for this share of what the feature does.

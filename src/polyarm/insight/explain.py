@@ -12,11 +12,11 @@ from polyarm.core.errors import InputError, shown
 from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
+from polyarm.insight.binning import View, views_of
 from polyarm.insight.conditions import Mask, find_condition
 from polyarm.insight.effects import describe
 from polyarm.insight.explanation import NEGLIGIBLE, Explanation
 from polyarm.insight.sample import Sample, draw_sample
-from polyarm.insight.views import View, views_of
 from polyarm.simulation.progress import progress_bar
 
 MOST_ROWS, MOST_ARMS = 100_000, 100_000

@@ -1,0 +1,79 @@
+"""A fitted bandit as a candidate: it is judged as it stands, exploration and all."""
+
+import contextlib
+
+import numpy as np
+import polars as pl
+
+from polyarm.bandit.bandit import Bandit
+from polyarm.core.arrays import Ints
+from polyarm.core.errors import InputError, listed
+from polyarm.evaluation.candidates.candidate import Candidate, Chooser
+from polyarm.evaluation.candidates.choices import Choices, Form, as_table, columns_of
+from polyarm.evaluation.candidates.policy import is_costly, is_fixed
+from polyarm.evaluation.log.log import Log, thinned
+from polyarm.features.batches import as_sequences
+from polyarm.features.keys import has_met
+
+PROBED_ROWS = 1000
+
+
+class BanditCandidate(Candidate):
+    def __init__(self, bandit: Bandit, log: Log, seed: int) -> None:
+        self._bandit, self._log = bandit, log
+        # A copy, so that a bandit still at work cannot change while it is judged. One over a user's own
+        # estimator cannot be copied.
+        with contextlib.suppress(InputError):
+            self._bandit = Bandit.from_bytes(bandit.to_bytes())
+        self._seed, self._columns, self._form = seed, columns_of(bandit, log), _form(self._bandit, log)
+        self.contextual = self._form is not None
+        self.costly = self.contextual and is_costly(bandit.policy)
+        self.ship = lambda: self._bandit
+
+    def chooser(self, rows: Ints) -> Chooser:
+        policy = self._bandit.policy
+        random = None if is_fixed(policy) else np.random.default_rng([self._seed, rows[0]])
+        return Choices(policy, self._bandit, self._columns, self._form, random).simplified(self._log)
+
+
+def _form(bandit: Bandit, log: Log) -> Form | None:
+    """How to give the log's contexts as the bandit learned from them.
+
+    A bandit takes a feature that it is not given as missing, so a mismatch would quietly judge another policy.
+    """
+    context = log.context
+    features = [] if bandit.policy.keyed else bandit.features
+    if features is None:
+        return None
+    if context is None:
+        raise InputError(f"{bandit!r} uses a context, and none was named. Name the log's context columns.")
+    if bandit.policy.keyed:
+        return _form_of_keys(bandit, context)
+    if features and isinstance(features[0], int):
+        if max(features) >= context.width:
+            raise InputError(
+                f"{bandit!r} learned from sequences of {max(features) + 1} values, but the context names only "
+                f"{listed(context.columns)}. Name one column for each value, in order."
+            )
+        return as_sequences
+    if absent := [name for name in features if name not in context.columns]:
+        raise InputError(
+            f"{bandit!r} learned from {listed(absent)}, but the context names only {listed(context.columns)}. "
+            "Name every feature that it uses; a column of empty cells stands for a missing one."
+        )
+    return as_table
+
+
+def _form_of_keys(bandit: Bandit, context: pl.DataFrame) -> Form:
+    """`PerContext` tells a dict from a tuple from a plain value. Use whichever it has met."""
+    forms: list[Form] = [pl.DataFrame.to_dicts, pl.DataFrame.rows]
+    if context.width == 1:
+        forms.append(pl.DataFrame.to_series)
+    probe = context[thinned(np.arange(len(context)), PROBED_ROWS)]
+    for form in forms:
+        if has_met(bandit.values_many, form(probe)):
+            return form
+    raise InputError(
+        f"{bandit!r} has learned nothing about the log's contexts, such as {context.row(0, named=True)}. "
+        "Name the columns that it learned from, in the same order."
+    )

@@ -1,0 +1,84 @@
+"""What every kind of candidate can do, and the kind that is a table of probabilities."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.evaluation.log.log import Log
+from polyarm.tables.table import Table
+
+if TYPE_CHECKING:
+    from polyarm.bandit.bandit import Bandit
+
+#: Gives a candidate's probabilities in some rows: rows by arms, or one row if all are alike.
+Chooser = Callable[[Log, Ints], Floats]
+# Probabilities in a file are often rounded.
+TOLERANCE = 0.011
+
+
+class Candidate:
+    #: Whether it learns from the log, and so may be judged only on rows that it has not seen.
+    learns = False
+    #: Whether a row costs so much that only a sample of a long log is used.
+    costly = False
+    #: Makes the bandit to ship, if the candidate can be one.
+    ship: Callable[[], "Bandit"] | None = None
+
+    def chooser(self, rows: Ints) -> Chooser:
+        """Its choices, frozen as they are now, for the part of the log that these rows make. It can be pickled."""
+        raise NotImplementedError
+
+
+class TableCandidate(Candidate):
+    """A row of probabilities for each logged row, and a column named for each arm."""
+
+    def __init__(self, table: Table, log: Log) -> None:
+        if log.kept is not None and len(table) == len(log.kept):
+            table = table.take(np.flatnonzero(log.kept))
+        if len(table) != len(log):
+            raise InputError(
+                f"{table.name} has {len(table):,} rows of probabilities, and the log has {len(log):,}. "
+                "Expected one for each logged row, in the same order."
+            )
+        named = set(table.columns)
+        if absent := [arm for arm in log.arms[: log.shown] if arm not in named]:
+            raise InputError(
+                f"{table.name} has no column of probabilities for {listed(absent)}. Expected one named for "
+                f"each arm, but its columns are {listed(table.columns)}."
+            )
+        self._arms = len(log.arms)
+        self._columns = {log.places[name]: table.numbers(name) for name in table.columns}
+        total = np.zeros(len(log))
+        for arm, values in self._columns.items():
+            if values.min() < 0:
+                row = int(values.argmin())
+                raise InputError(
+                    f"{table.where(row)}: column {shown(log.arms[arm])} has {values[row]:g}. Expected a probability."
+                )
+            total += values
+        if (wrong := np.abs(total - 1) > TOLERANCE).any():
+            row = int(wrong.argmax())
+            raise InputError(
+                f"{table.where(row)}: the probabilities of {listed(table.columns)} sum to {total[row]:.4g}. "
+                "Expected 1, and no columns but the arms'."
+            )
+
+    def chooser(self, rows: Ints) -> Chooser:
+        return _Given(self._arms, {arm: values[rows] for arm, values in self._columns.items()})
+
+
+@dataclass(frozen=True)
+class _Given:
+    arms: int
+    columns: dict[int, Floats]
+
+    def __call__(self, log: Log, rows: Ints) -> Floats:
+        found = np.zeros((self.arms, len(rows)))
+        for arm, values in self.columns.items():
+            found[arm] = values[rows]
+        found /= found.sum(axis=0)
+        return found.T

@@ -1,0 +1,1 @@
+"""From a candidate's probabilities and the logged rewards to its value, with an interval."""

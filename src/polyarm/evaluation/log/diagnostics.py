@@ -1,0 +1,128 @@
+"""What is wrong with a log, or worth knowing about it, in plain words."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.errors import listed, shown
+from polyarm.evaluation.log.balance import excess
+from polyarm.evaluation.log.log import Log
+from polyarm.evaluation.report.verdicts import FEWEST_ROWS
+from polyarm.tables.table import plain_name
+
+BINS = 10
+MOST_CATEGORIES = 40
+# A column that orders the rewards this well is the reward under another name.
+GIVEAWAY_AREA, GIVEAWAY_CORRELATION = 0.995, 0.9995
+FEWEST_EVENTS = 10
+
+
+@dataclass
+class Findings:
+    notes: list[str] = field(default_factory=list)
+    #: Context columns that cannot have been known before the decision.
+    leaks: list[str] = field(default_factory=list)
+    #: Why no verdict can be trusted, if so.
+    objection: str = ""
+
+
+def examine(log: Log) -> Findings:
+    findings = Findings()
+    counts = np.bincount(log.arm, minlength=len(log.arms))
+    if never := log.arms[log.shown :]:
+        findings.notes.append(f"The log never shows {listed(never)}. It shows {listed(log.arms[: log.shown])}.")
+    if barely := [arm for arm, count in zip(log.arms, counts, strict=True) if 0 < count < FEWEST_ROWS]:
+        findings.notes.append(f"Fewer than {FEWEST_ROWS} rows each show {listed(barely)}.")
+    spellings: dict[str, list[str]] = {}
+    for arm in log.arms:
+        spellings.setdefault(plain_name(arm).rstrip("."), []).append(arm)
+    if alike := next((arms for arms in spellings.values() if len(arms) > 1), None):
+        findings.notes.append(f"The arms {listed(alike)} are spelled nearly alike, and were taken as different.")
+    if log.reward.min() == log.reward.max():
+        findings.objection = f"Every reward in the log is {log.reward[0]:g}, so nothing tells arms apart."
+
+    rows = log.independent_rows()
+    mismatch = excess(log, rows)
+    if mismatch:
+        findings.objection = (
+            f"Sample-ratio alarm: {shown(mismatch.arm)} appears {mismatch.ratio:.2f} times as often as its "
+            "propensities allow. They are wrong, or rows were lost or filtered out."
+        )
+    if (contexts := log.contexts(rows)) is not None:
+        reward_rank = _ranks(pl.Series(log.reward[rows]))
+        for column in contexts:
+            _examine_column(column, log, rows, reward_rank, findings, balanced=not mismatch)
+    if findings.objection:
+        findings.notes.append(findings.objection)
+    return findings
+
+
+def _examine_column(
+    column: pl.Series, log: Log, rows: Ints, reward_rank: Floats, findings: Findings, balanced: bool
+) -> None:
+    # Polars takes some names as patterns.
+    title, name, column = column.name, shown(column.name), column.alias("")
+    if column.dtype == pl.String or column.dtype == pl.Categorical or column.dtype == pl.Enum:
+        bins = _categories(column)
+        # Each category stands at its mean reward.
+        means = np.bincount(bins, reward_rank) / np.maximum(np.bincount(bins), 1)
+        rank = _ranks(pl.Series(means[bins])) if len(rows) >= FEWEST_EVENTS * len(means) else None
+    else:
+        rank = _ranks(column)
+        bins = (rank * BINS).astype(np.int64)
+
+    if rank is not None and _gives_away(rank, log.reward[rows], reward_rank):
+        findings.leaks.append(title)
+        findings.notes.append(
+            f"The context column {name} gives away the reward, so it cannot have been known before the "
+            "decision. It was left out."
+        )
+    elif balanced and (found := excess(log, rows, bins)):
+        findings.leaks.append(title)
+        findings.objection = (
+            f"The context column {name} gives away the arm: for some of its values, {shown(found.arm)} appears "
+            f"{found.ratio:.2f} times as often as its propensities allow. If it was recorded after the "
+            "decision, leave it out; if not, the propensities are wrong."
+        )
+    elif _settles_the_arm(bins, log.arm[rows].astype(np.int64)):
+        findings.notes.append(
+            f"The context column {name} gives away the arm, so the log holds no like-for-like comparison."
+        )
+
+
+def _ranks(column: pl.Series) -> Floats:
+    """Mid-ranks in [0, 1), with missing values first."""
+    missing = column.null_count()
+    if missing == len(column):
+        return np.zeros(missing)
+    rank = (column.to_physical().cast(pl.Float64).rank() + missing).fill_null((missing + 1) / 2)
+    return (rank.to_numpy().astype(np.float64) - 1) / len(column)
+
+
+def _categories(column: pl.Series) -> Ints:
+    """A bin for each common category, and one for all the rest."""
+    codes = column.cast(pl.String).rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    place = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
+    return np.asarray(np.minimum(place[codes], MOST_CATEGORIES))
+
+
+def _gives_away(rank: Floats, reward: Floats, reward_rank: Floats) -> bool:
+    if min(len(reward) - FEWEST_ROWS, np.ptp(rank), np.ptp(reward_rank)) <= 0:
+        return False
+    paid = reward > reward.min()
+    if FEWEST_EVENTS <= paid.sum() <= len(paid) - FEWEST_EVENTS:
+        # The area under the ROC curve, in whichever direction the column runs.
+        area = 0.5 + abs(rank[paid].mean() - rank[~paid].mean())
+        # When few rows pay, a column that merely narrows them down has a high area too.
+        if 1 - area < min(1 - GIVEAWAY_AREA, paid.mean() / 20):
+            return True
+    return bool(abs(np.corrcoef(rank, reward_rank)[0, 1]) > GIVEAWAY_CORRELATION and np.ptp(reward[paid]) > 0)
+
+
+def _settles_the_arm(bins: Ints, arm: Ints) -> bool:
+    arms = int(arm.max()) + 1
+    counts = np.bincount(bins * arms + arm, minlength=(int(bins.max()) + 1) * arms).reshape(-1, arms)
+    others = len(arm) - counts.sum(axis=0).max()
+    return bool(others >= FEWEST_ROWS and len(arm) - counts.max(axis=1).sum() < 0.01 * others)
