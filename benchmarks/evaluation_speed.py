@@ -43,12 +43,12 @@ def ours(data: dict[str, np.ndarray], estimator: str) -> tuple[float, ...]:
     """The value and its interval. The lift and its interval, which the peer does not give, are timed too."""
     group = groups_of(len(data["arm"]))
     baseline = Baseline(data["reward"], group)
-    tally = baseline.tally(estimator)
+    sums = baseline.sums_factory(estimator)()
     names = ["arm", "reward", "propensity", "probabilities", *(["predictions"] if estimator in MODELLED else [])]
     for start in range(0, len(group), CHUNK_ROWS):
         rows = slice(start, start + CHUNK_ROWS)
-        tally.add_choices(group[rows], *(data[name][rows] for name in names))
-    found = estimate(tally, baseline, estimator)
+        sums.add_choices(group[rows], *(data[name][rows] for name in names))
+    found = estimate(sums, baseline, estimator)
     found.lift.interval()
     return found.value.value, *found.value.interval()
 

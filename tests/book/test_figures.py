@@ -2,7 +2,7 @@ import pytest
 
 from polyarm.book.bayesian import lai_robbins
 from polyarm.book.contents import FIGURES
-from polyarm.book.drawing import Effort
+from polyarm.book.drawing import RunOptions
 
 # For each figure, a line that should end above another in its last panel, and runs enough to show it.
 LESSONS = {
@@ -23,7 +23,7 @@ STUDIES = {"figure-2.6": ("UCB (c)", 300), "exercise-2.11": ("ε-greedy, α = 0.
 
 
 def lines(name, runs):
-    axes = FIGURES[name](Effort(runs)).axes[-1]
+    axes = FIGURES[name](RunOptions(runs)).axes[-1]
     return {line.get_label(): line.get_ydata() for line in axes.lines}
 
 
@@ -43,7 +43,7 @@ def test_a_parameter_study_has_the_known_winner(name):
 
 
 def test_the_testbed_has_ten_arms():
-    assert len(FIGURES["figure-2.1"](Effort()).axes[0].texts) == 10
+    assert len(FIGURES["figure-2.1"](RunOptions()).axes[0].texts) == 10
 
 
 def test_no_figure_goes_untested():

@@ -97,7 +97,7 @@ def test_parts_are_bounded_in_cells_and_candidates_and_add_up_to_the_whole(folde
 
     class Watched(ThreadPoolExecutor):
         def submit(self, function, part):
-            sizes.add((len(part.log), len(part.choosers)))
+            sizes.add((len(part.log), len(part.targets)))
             return super().submit(function, part)
 
     monkeypatch.setattr(scoring, "PART_SIZE", (ROWS, 3))

@@ -8,19 +8,19 @@ from matplotlib.ticker import StrMethodFormatter
 from scipy.special import rel_entr
 
 import polyarm as pa
-from polyarm.book.drawing import Effort, curves, legend
+from polyarm.book.drawing import RunOptions, curves, legend
 
 _RATES = (0.6, 0.5, 0.4)
 _RATES_TEXT = "three arms that pay 60%, 50% and 40% of the time"
 
 
-def priors(effort: Effort) -> Figure:
+def priors(options: RunOptions) -> Figure:
     policies = {
         "Weak: Beta(1, 1)": pa.Thompson(pa.Beta()),
         "Strong and wrong: 50%, 60%, 40%": pa.Thompson(pa.Beta([50, 60, 40], [50, 40, 60])),
         "Strong and right: 60%, 50%, 40%": pa.Thompson(pa.Beta([60, 50, 40], [40, 50, 60])),
     }
-    result = pa.simulate(policies, pa.BernoulliArms(_RATES), 1000, effort.runs or 1000, effort.seed)
+    result = pa.simulate(policies, pa.BernoulliArms(_RATES), 1000, options.runs or 1000, options.seed)
     problem = f"Thompson sampling on {_RATES_TEXT}. A strong prior is worth 100 pulls"
     return curves(result, "A strong prior helps only if it is right", problem, "regret", "optimal")
 
@@ -35,9 +35,9 @@ def lai_robbins(rates: Sequence[float]) -> float:
     return float(np.sum((best - worse) / (rel_entr(worse, best) + rel_entr(1 - worse, 1 - best))))
 
 
-def logarithmic_regret(effort: Effort) -> Figure:
+def logarithmic_regret(options: RunOptions) -> Figure:
     policies = {"Thompson sampling": pa.Thompson(pa.Beta()), "ε-greedy, ε = 0.1": pa.EpsilonGreedy(0.1)}
-    result = pa.simulate(policies, pa.BernoulliArms(_RATES), 100_000, effort.runs or 200, effort.seed)
+    result = pa.simulate(policies, pa.BernoulliArms(_RATES), 100_000, options.runs or 200, options.seed)
     figure = curves(result, "Thompson sampling's regret grows as ln t", _RATES_TEXT.capitalize(), "regret")
     axes, steps, slope = figure.axes[0], result.curve_steps(), lai_robbins(_RATES)
     label = f"Lai-Robbins, {slope:.1f} ln t, which bounds\nthe final slope, not the height"
@@ -48,14 +48,14 @@ def logarithmic_regret(effort: Effort) -> Figure:
     return figure
 
 
-def forgetting(effort: Effort) -> Figure:
+def forgetting(options: RunOptions) -> Figure:
     policies = {
         "Never forgets": pa.Thompson(pa.Beta()),
         "Discount 0.997": pa.Thompson(pa.Beta(discount=0.997)),
         "Window of 500": pa.Thompson(pa.Beta(window=500)),
     }
     arms = pa.Switching([pa.BernoulliArms([0.7, 0.5, 0.3]), pa.BernoulliArms([0.7, 0.5, 0.9])], every=2000)
-    result = pa.simulate(policies, arms, 4000, effort.runs or 1000, effort.seed)
+    result = pa.simulate(policies, arms, 4000, options.runs or 1000, options.seed)
     problem = "Thompson sampling on rates of 70%, 50% and 30%. At step 2,000 the last rises to 90%"
     figure = curves(result, "Forgetting costs a little, until the world changes", problem, "optimal", "regret")
     for axes in figure.axes:
@@ -63,12 +63,12 @@ def forgetting(effort: Effort) -> Figure:
     return figure
 
 
-def context(effort: Effort) -> Figure:
+def context(options: RunOptions) -> Figure:
     policies = {
         "UCB over a linear model of the context": pa.UCB(1, pa.Linear(ridge=1)),
         "UCB, blind to the context": pa.UCB(1),
     }
-    result = pa.simulate(policies, pa.LinearArms(5, 5), 1000, effort.runs or 1000, effort.seed)
+    result = pa.simulate(policies, pa.LinearArms(5, 5), 1000, options.runs or 1000, options.seed)
     problem = "Five arms whose rewards are linear in five features, plus noise"
     figure = curves(result, "When the best arm depends on the context, use it", problem, "reward", "optimal")
     legend(figure.axes[-1], "center right")

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from matplotlib.figure import Figure
 
 from polyarm.book import bayesian, drift, exploration, testbed
-from polyarm.book.drawing import Effort
+from polyarm.book.drawing import RunOptions
 
-FIGURES: dict[str, Callable[[Effort], Figure]] = {
+FIGURES: dict[str, Callable[[RunOptions], Figure]] = {
     "figure-2.1": testbed.one_problem,
     "figure-2.2": testbed.epsilon_greedy,
     "figure-2.3": testbed.optimism,

@@ -1,6 +1,6 @@
 """The two forms that most of the figures take: learning curves, and a parameter study."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 from polyarm.core.figures import line_style, picture, tidy
 from polyarm.environments.environment import Environment
 from polyarm.rules.base.rule import Policy
+from polyarm.simulation.plots import draw_band
 from polyarm.simulation.result import Result
 from polyarm.simulation.sweep import sweep
 
@@ -21,7 +22,7 @@ Family = tuple[Callable[[float], Policy], int, int]
 
 
 @dataclass(frozen=True)
-class Effort:
+class RunOptions:
     """`runs` takes the place of each figure's own number."""
 
     runs: int | None = None
@@ -44,10 +45,7 @@ def curves(result: Result, title: str, problem: str, *measures: str) -> Figure:
     some = slice(stride - 1, None, stride)
     for axes, measure in zip(panels, measures, strict=True):
         for index, (mean, margin) in enumerate(zip(*result.curve(measure), strict=True)):
-            (line,) = axes.plot(steps[some], mean[some], linewidth=1.3, label=result.labels[index])
-            line.set(**line_style(index))
-            low, high = (mean - margin)[some], (mean + margin)[some]
-            axes.fill_between(steps[some], low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+            draw_band(axes, index, steps[some], mean[some], margin[some], label=result.labels[index])
         tidy(axes, "Steps", _MEASURES[measure])
         axes.locator_params("x", nbins=6)
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -58,17 +56,17 @@ def curves(result: Result, title: str, problem: str, *measures: str) -> Figure:
     return figure
 
 
-def legend(axes: Axes, place: Any, **options: Any) -> None:
-    for handle in axes.legend(loc=place, edgecolor="none", framealpha=0.85, **options).get_lines():
+def legend(axes: Axes, place: Any, **style: Any) -> None:
+    for handle in axes.legend(loc=place, edgecolor="none", framealpha=0.85, **style).get_lines():
         handle.set_linewidth(2.5)
 
 
-def study(axes: Axes, families: Mapping[str, Family], environment: Environment, **options: int | None) -> None:
-    """Each family's average reward against its parameter. `options` are those of `simulate`."""
+def study(axes: Axes, families: Mapping[str, Family], environment: Environment, **settings: int | None) -> None:
+    """Each family's average reward against its parameter. `settings` are those of `simulate`."""
     ticks: set[float] = set()
     for index, (label, (make, first, last)) in enumerate(families.items()):
-        values: Sequence[float] = [2.0**power for power in range(first, last + 1)]
-        rewards = sweep(make, value=values, environment=environment, **options).summary()["reward"]
+        values = [2.0**power for power in range(first, last + 1)]
+        rewards = sweep(make, value=values, environment=environment, **settings).summary()["reward"]
         axes.plot(values, rewards, marker="o", markersize=4, label=label)[0].set(**line_style(index))
         ticks.update(values)
     axes.set_xscale("log", base=2)

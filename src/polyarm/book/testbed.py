@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import polyarm as pa
-from polyarm.book.drawing import Effort, Family, curves, legend, slide, study
+from polyarm.book.drawing import Family, RunOptions, curves, legend, slide, study
 from polyarm.core.figures import COLOURS, tidy
 from polyarm.core.numerics.random import seed_word
 
@@ -12,12 +12,12 @@ TESTBED = "The 10-armed testbed"
 RUNS = 2000
 
 
-def on_testbed(policies: dict[str, pa.Policy], effort: Effort, shift: float = 0) -> pa.Result:
-    return pa.simulate(policies, pa.GaussianArms(10, shift=shift), 1000, effort.runs or RUNS, effort.seed)
+def on_testbed(policies: dict[str, pa.Policy], options: RunOptions, shift: float = 0) -> pa.Result:
+    return pa.simulate(policies, pa.GaussianArms(10, shift=shift), 1000, options.runs or RUNS, options.seed)
 
 
-def one_problem(effort: Effort) -> Figure:
-    means = np.random.default_rng(seed_word(effort.seed)).standard_normal(10)
+def one_problem(options: RunOptions) -> Figure:
+    means = np.random.default_rng(seed_word(options.seed)).standard_normal(10)
     figure, (axes,) = slide(
         "One problem from the 10-armed testbed",
         "Each true value $q_*(a)$ is drawn from N(0, 1), and each reward from N($q_*(a)$, 1).",
@@ -35,13 +35,13 @@ def one_problem(effort: Effort) -> Figure:
     return figure
 
 
-def epsilon_greedy(effort: Effort) -> Figure:
+def epsilon_greedy(options: RunOptions) -> Figure:
     policies: dict[str, pa.Policy] = {
         "ε = 0.1": pa.EpsilonGreedy(0.1),
         "ε = 0.01": pa.EpsilonGreedy(0.01),
         "ε = 0 (greedy)": pa.EpsilonGreedy(0),
     }
-    return curves(on_testbed(policies, effort), "A little exploration beats none", TESTBED, "reward", "optimal")
+    return curves(on_testbed(policies, options), "A little exploration beats none", TESTBED, "reward", "optimal")
 
 
 def optimist_and_realist() -> dict[str, pa.Policy]:
@@ -51,23 +51,23 @@ def optimist_and_realist() -> dict[str, pa.Policy]:
     }
 
 
-def optimism(effort: Effort) -> Figure:
-    result = on_testbed(optimist_and_realist(), effort)
+def optimism(options: RunOptions) -> Figure:
+    result = on_testbed(optimist_and_realist(), options)
     return curves(result, "Optimistic initial values explore early", f"{TESTBED}, α = 0.1", "optimal")
 
 
-def upper_confidence_bound(effort: Effort) -> Figure:
-    result = on_testbed({"UCB, c = 2": pa.UCB(c=2), "ε-greedy, ε = 0.1": pa.EpsilonGreedy(0.1)}, effort)
+def upper_confidence_bound(options: RunOptions) -> Figure:
+    result = on_testbed({"UCB, c = 2": pa.UCB(c=2), "ε-greedy, ε = 0.1": pa.EpsilonGreedy(0.1)}, options)
     return curves(result, "UCB explores where it is unsure", TESTBED, "reward")
 
 
-def gradient(effort: Effort) -> Figure:
+def gradient(options: RunOptions) -> Figure:
     policies: dict[str, pa.Policy] = {
         f"α = {step_size}, {'with' if baseline else 'without'} baseline": pa.Gradient(step_size, baseline)
         for baseline in (True, False)
         for step_size in (0.1, 0.4)
     }
-    result = on_testbed(policies, effort, shift=4)
+    result = on_testbed(policies, options, shift=4)
     figure = curves(result, "The gradient bandit needs its baseline", f"{TESTBED}, shifted by +4", "optimal")
     legend(figure.axes[0], "lower right", ncols=2)
     return figure
@@ -81,12 +81,12 @@ FAMILIES: dict[str, Family] = {
 }
 
 
-def parameter_study(effort: Effort) -> Figure:
-    runs = effort.runs or RUNS
+def parameter_study(options: RunOptions) -> Figure:
+    runs = options.runs or RUNS
     figure, (axes,) = slide(
         "Every method is best at a middling setting", f"{TESTBED}. Each point is the mean of {runs:,} runs."
     )
-    study(axes, FAMILIES, pa.GaussianArms(10), steps=1000, runs=runs, seed=effort.seed)
+    study(axes, FAMILIES, pa.GaussianArms(10), steps=1000, runs=runs, seed=options.seed)
     tidy(axes, "ε, α, c or Q₁", "Average reward over the first 1,000 steps")
     legend(axes, "lower center")
     return figure

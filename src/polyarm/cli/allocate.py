@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-    from polyarm.tables.counts import Counts
-
 _MOST_DRAWN = 30
 
 
@@ -28,6 +26,7 @@ def allocate(
     plot: options.Plot = None,
 ) -> None:
     """Split the next traffic by each arm's chance of being best."""
+    from polyarm.inference.allocation import allocation
     from polyarm.tables.counts import read_counts
 
     # Nothing here is random. --seed is accepted so that a script can pass it to every command.
@@ -36,35 +35,10 @@ def allocate(
     counts = read_counts(file, arm, trials, successes)
     note_sums(counts)
     note_lookalikes(counts.arms)
-    table = _allocation(counts, explore)
+    table = allocation(counts, explore)
     show(table, as_json, percent=["rate", "low", "high", "probability_best", "share"])
     if plot:
         save(_draw(table), plot)
-
-
-def _allocation(counts: "Counts", explore: float) -> "pl.DataFrame":
-    import numpy as np
-    import polars as pl
-
-    import polyarm as pa
-
-    trials, successes = counts.trials, counts.successes
-    posterior = pa.Beta((1 + successes).tolist(), (1 + trials - successes).tolist())
-    beliefs = pa.Bandit(list(counts.arms), pa.ProbabilityMatching(posterior)).summary()
-    rate = np.divide(successes, trials, out=np.array(beliefs["value"]), where=trials > 0)
-    return pl.DataFrame(
-        {
-            "arm": counts.arms,
-            "trials": trials.astype(np.int64),
-            "successes": successes if (successes % 1).any() else successes.astype(np.int64),
-            "rate": rate,
-            # The posterior's central interval never quite reaches an observed 0% or 100%.
-            "low": np.minimum(beliefs["low"].to_numpy(), rate),
-            "high": np.maximum(beliefs["high"].to_numpy(), rate),
-            "probability_best": beliefs["probability_best"],
-            "share": (1 - explore) * beliefs["probability_best"] + explore / len(counts.arms),
-        }
-    )
 
 
 def _draw(table: "pl.DataFrame") -> "Figure":

@@ -1,10 +1,13 @@
 """`polyarm backup`: copy a store while it serves."""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from polyarm.cli.serve import DEFAULT_STORE, Store
+from polyarm.cli.options import DEFAULT_STORE, Store
+from polyarm.cli.output import note
+from polyarm.core.extras import optional
 
 
 def backup(
@@ -12,11 +15,6 @@ def backup(
     store: Store = None,
 ) -> None:
     """Copy a store of experiments as of one moment, while it serves."""
-    from contextlib import closing
-
-    from polyarm.cli.output import note
-    from polyarm.core.extras import optional
-
     optional("pydantic", "serve")
     from polyarm.service.storage.bulk import back_up
     from polyarm.service.storage.schema import open_database

@@ -22,14 +22,13 @@ def book(
 ) -> None:
     """Draw the figures of Sutton and Barto's chapter on bandits."""
     from polyarm.book.contents import FIGURES
-    from polyarm.book.drawing import Effort
+    from polyarm.book.drawing import RunOptions
 
     for name in only or ():
         if name not in FIGURES:
             raise InputError(f"There is no figure {shown(name)}. Choose from {listed(FIGURES, most=30)}.")
-    effort = Effort(runs, seed)
     out.mkdir(parents=True, exist_ok=True)
     for name in only or FIGURES:
         path = out / f"{name}.{kind}"
-        FIGURES[name](effort).savefig(path)
+        FIGURES[name](RunOptions(runs, seed)).savefig(path)
         print(path, flush=True)

@@ -1,11 +1,14 @@
 """`polyarm keys`: a server's API keys."""
 
+from contextlib import closing
 from typing import Annotated, Literal
 
 import typer
 
-from polyarm.cli.options import Json
-from polyarm.cli.serve import DEFAULT_STORE, Store
+from polyarm.cli.options import DEFAULT_STORE, Json, Store
+from polyarm.cli.output import note, show
+from polyarm.core.errors import InputError
+from polyarm.core.extras import optional
 
 
 def keys(
@@ -19,12 +22,6 @@ def keys(
     as_json: Json = False,
 ) -> None:
     """Add, list or revoke the server's API keys. Once a store has had a key, every call needs one."""
-    from contextlib import closing
-
-    from polyarm.cli.output import note, show
-    from polyarm.core.errors import InputError
-    from polyarm.core.extras import optional
-
     if action != "list" and not name:
         raise InputError(f"Name the key, as in `polyarm keys {action} website`.")
     optional("pydantic", "serve")

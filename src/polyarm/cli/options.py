@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+DEFAULT_STORE = "polyarm.db"
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
@@ -32,6 +33,12 @@ Policies = Annotated[
 Arm = Annotated[str | None, typer.Option("--arm", metavar="COLUMN", help="The column of arms' names.")]
 Trials = Annotated[str | None, typer.Option("--trials", metavar="COLUMN", help="The column of trials.")]
 Successes = Annotated[str | None, typer.Option("--successes", metavar="COLUMN", help="The column of successes.")]
+Store = Annotated[
+    str | None,
+    typer.Option(
+        "--store", envvar="POLYARM_STORE", show_default=DEFAULT_STORE, help="A SQLite file, or a postgresql:// address."
+    ),
+]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]

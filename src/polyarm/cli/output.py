@@ -1,5 +1,6 @@
 """Results go to standard output, and remarks to standard error. Users' text stays text in both."""
 
+import json
 import math
 import re
 import sys
@@ -24,8 +25,6 @@ _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def show(frame: "pl.DataFrame", as_json: bool, percent: Collection[str] = ()) -> None:
     """Print a table. For people, numbers are rounded, and the columns in `percent` are percentages."""
     if as_json:
-        import json
-
         print(json.dumps(json.loads(frame.write_json())))
         return
     from rich import box

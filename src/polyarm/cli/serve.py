@@ -1,19 +1,16 @@
 """`polyarm serve`: the HTTP service and its dashboard."""
 
+import logging
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-DEFAULT_STORE = "polyarm.db"
-Store = Annotated[
-    str | None,
-    typer.Option(
-        "--store",
-        envvar="POLYARM_STORE",
-        show_default=DEFAULT_STORE,
-        help="A SQLite file, or a postgresql:// address.",
-    ),
-]
+from polyarm.cli.options import DEFAULT_STORE, Store
+from polyarm.cli.output import note
+from polyarm.core.extras import optional
 
 
 def serve(
@@ -25,13 +22,6 @@ def serve(
     ] = False,
 ) -> None:
     """Serve live experiments over HTTP, with a dashboard."""
-    import logging
-    import tempfile
-    from contextlib import ExitStack
-    from pathlib import Path
-
-    from polyarm.cli.output import note
-    from polyarm.core.extras import optional
 
     def announce(address: str) -> None:
         note(f"Serving on {address}" + (f"\nSimulated visitors: {address}/#/demo" if demo else ""))

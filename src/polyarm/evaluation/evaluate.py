@@ -17,13 +17,14 @@ from polyarm.evaluation.estimators.estimate import ESTIMATORS, MODELLED, Baselin
 from polyarm.evaluation.estimators.replay import replay
 from polyarm.evaluation.estimators.reward_model import RewardModel
 from polyarm.evaluation.estimators.scoring import score
+from polyarm.evaluation.estimators.sums import WeightedSums
 from polyarm.evaluation.log.diagnostics import examine
 from polyarm.evaluation.log.folds import split
 from polyarm.evaluation.log.log import Log
 from polyarm.evaluation.log.order import looks_adaptive
 from polyarm.evaluation.log.reading import ESTIMATE, Columns, read_log
-from polyarm.evaluation.report.notes import method_notes, outcome_notes
-from polyarm.evaluation.report.report import Outcome, Report
+from polyarm.evaluation.report.notes import method_notes, weight_notes
+from polyarm.evaluation.report.report import CandidateResult, Report
 from polyarm.evaluation.report.verdicts import judge
 from polyarm.models.model import Model
 from polyarm.simulation.progress import progress_bar
@@ -97,26 +98,29 @@ def evaluate(
 
     group = groups_of(len(clean), clean.unit)
     baseline = Baseline(clean.reward, group, adaptive)
-    tallies = {candidate: baseline.tally(estimator) for candidate in candidates.values()}
-    waiting = dict(tallies)
+    new_sums = baseline.sums_factory(estimator)
+    sums: dict[Candidate, WeightedSums] = {}
     for name, candidate in candidates.items():
         if estimator == "replay" and isinstance(candidate, PolicyCandidate) and candidate.learns:
-            steps = replay(candidate, group, waiting.pop(candidate))
+            sums[candidate] = new_sums()
+            steps = replay(candidate, group, sums[candidate])
             notes.append(f"The value of {name} is its mean over its first {steps:,} steps, from knowing nothing.")
     folds = split(clean, fold_seed)
     reward_model = RewardModel(clean, folds, baseline, model) if estimator in MODELLED else None
     with progress_bar("Evaluating", progress) as show:
-        score(clean, folds, group, waiting, reward_model, executor, show)
+        left = [candidate for candidate in candidates.values() if candidate not in sums]
+        sums |= score(clean, folds, group, left, new_sums, reward_model, executor, show)
 
-    outcomes = []
+    results = []
     for name, candidate in candidates.items():
         objection = findings.objection
         if isinstance(candidate, BanditCandidate) and candidate.contextual and findings.leaks:
             objection = objection or f"It was shown {listed(findings.leaks)}, which gives away the reward."
-        found = estimate(tallies[candidate], baseline, estimator, candidate.learns)
-        outcomes.append(Outcome(name, found, judge(found, baseline, len(candidates), objection), candidate.ship))
+        found = estimate(sums[candidate], baseline, estimator, candidate.learns)
+        verdict = judge(found, baseline, len(candidates), objection)
+        results.append(CandidateResult(name, found, verdict, candidate.as_bandit))
     title = f"{clean.name}: {len(clean):,} decisions among {clean.shown:,} arms; {ESTIMATORS[estimator]}"
-    return Report(title, clean.reward_name, baseline, outcomes, notes + outcome_notes(clean, outcomes))
+    return Report(title, clean.reward_name, baseline, results, notes + weight_notes(clean, results))
 
 
 def _check_options(estimator: object, model: object, adaptive: object, position: object) -> None:

@@ -4,7 +4,7 @@ Plain means mislead under a bandit: if the base rate falls while traffic moves t
 worse for no fault of its own. So arms are compared decision by decision. With w a weight fixed before the
 arm is drawn, p the propensity and m a forecast from earlier rewards, x = (w / p)(reward − m) on the chosen
 arm, and 0 on the others, has expectation w(μ − m) for every arm. The difference of two arms' sums thus
-estimates Σw(μₐ − μ_b) whatever the drift, and w ≤ p keeps x bounded, as `stopping_bets` requires.
+estimates Σw(μₐ − μ_b) whatever the drift, and w ≤ p keeps x bounded, as the bounds in bets.py require.
 """
 
 from dataclasses import dataclass, field

@@ -18,10 +18,10 @@ MOST_CUTS, MOST_CATEGORIES = 128, 60
 
 
 @dataclass(frozen=True)
-class View:
+class Binning:
     """`codes` gives each row's level, and `size` is the level of a missing value.
 
-    In an `ordered` view, level i holds the values up to `labels[i]`, and one more level those above the last.
+    In an `ordered` binning, level i holds the values up to `labels[i]`, and one more level those above the last.
     Otherwise level i is the category `labels[i]`, and the one more holds the categories too rare to be named.
     """
 
@@ -35,7 +35,7 @@ class View:
         return len(self.labels) + 1
 
 
-def views_of(column: pl.Series) -> list[View]:
+def binnings_of(column: pl.Series) -> list[Binning]:
     """The feature as it is, and then any parts of it."""
     name, (kind, values) = quoted(column.name), kind_and_values(column)
     if kind == TIME:
@@ -58,16 +58,16 @@ def quoted(text: str) -> str:
     return repr(text) if re.search(r"^\s|\s$|^$|[,()=≠>≤'\"]| (and|or) ", text) or not text.isprintable() else text
 
 
-def _of_categories(name: str, text: pl.Series, levels: list[str]) -> View:
+def _of_categories(name: str, text: pl.Series, levels: list[str]) -> Binning:
     places: dict[str | None, int] = {None: len(levels) + 1} | {level: place for place, level in enumerate(levels)}
-    return View(name, np.array([places.get(cell, len(levels)) for cell in text]), list(map(quoted, levels)), False)
+    return Binning(name, np.array([places.get(cell, len(levels)) for cell in text]), list(map(quoted, levels)), False)
 
 
-def _of_numbers(name: str, column: pl.Series, spell: Callable[[float], str] = "{:.15g}".format) -> View:
+def _of_numbers(name: str, column: pl.Series, spell: Callable[[float], str] = "{:.15g}".format) -> Binning:
     values = column.cast(pl.Float64).to_numpy()
     cuts = _cuts(values[~np.isnan(values)])
     codes = np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values))
-    return View(name, codes, list(map(spell, cuts)), True)
+    return Binning(name, codes, list(map(spell, cuts)), True)
 
 
 def _cuts(values: Floats) -> list[float]:
@@ -95,7 +95,7 @@ def _roundest(low: float, high: float) -> float:
     return low
 
 
-def _of_times(name: str, seconds: pl.Series) -> list[View]:
+def _of_times(name: str, seconds: pl.Series) -> list[Binning]:
     days = seconds // DAY
     if (days == 0).all():  # A time of day.
         return [_of_numbers(name, seconds // 60, lambda minutes: f"{minutes // 60:02.0f}:{minutes % 60:02.0f}")]

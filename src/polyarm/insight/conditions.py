@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats
-from polyarm.insight.binning import View
+from polyarm.insight.binning import Binning
 
 Mask = NDArray[np.bool_]
 _MOST_TERMS, _MOST_NAMED, _STARTS = 3, 4, 6
@@ -31,25 +31,25 @@ class Clause(NamedTuple):
     terms: list[Term]
 
 
-def find_condition(views: list[View], wins: Mask) -> Term | None:
+def find_condition(binnings: list[Binning], wins: Mask) -> Term | None:
     if wins.all():
         return Term("everywhere", wins)
-    found = _best_condition(views, wins)
+    found = _best_condition(binnings, wins)
     if found is None or found.rows.all():
         return None
     return found if np.corrcoef(found.rows, wins)[0, 1] >= _LEAST_CORRELATION else None
 
 
-def _best_condition(views: list[View], wins: Mask) -> Term | None:
-    first = _Search(views, wins, np.zeros_like(wins)).best()
+def _best_condition(binnings: list[Binning], wins: Mask) -> Term | None:
+    first = _Search(binnings, wins, np.zeros_like(wins)).best()
     if first is None:
         return None
     one = _joined(first.terms)
-    second = _Search(views, wins, one.rows).best()
+    second = _Search(binnings, wins, one.rows).best()
     if second is None or second.score - _PRICE * len(first.terms) <= first.score:
         return one
     # The first clause was cut to stand alone, and may do better now that it has help.
-    first = _Search(views, wins, _joined(second.terms).rows).best() or first
+    first = _Search(binnings, wins, _joined(second.terms).rows).best() or first
     return _either(first.terms, second.terms)
 
 
@@ -73,8 +73,8 @@ def _joined(terms: list[Term]) -> Term:
 class _Search:
     """For the best clause to add to a condition that the `covered` rows meet already."""
 
-    def __init__(self, views: list[View], wins: Mask, covered: Mask) -> None:
-        self.views, self.wins, self.covered = views, wins, covered
+    def __init__(self, binnings: list[Binning], wins: Mask, covered: Mask) -> None:
+        self.binnings, self.wins, self.covered = binnings, wins, covered
 
     def best(self) -> Clause | None:
         starts = sorted(self._next_terms([]), key=lambda found: -found[0])[:_STARTS]
@@ -95,17 +95,17 @@ class _Search:
             yield clause
 
     def _next_terms(self, terms: list[Term]) -> Iterator[tuple[float, Term]]:
-        """The best term of each sort on each view, with the correlation that it would bring the condition to."""
+        """The best term of each sort on each binning, with the correlation that it would bring the condition to."""
         within = ~self.covered & (_joined(terms).rows if terms else True)
-        for view in self.views:
-            met = np.bincount(view.codes[within], minlength=view.size + 1)
-            won = np.bincount(view.codes[within & self.wins], minlength=view.size + 1)
-            for sets in _sets_of_levels(view, won / np.maximum(met, 1), met > 0):
+        for binning in self.binnings:
+            met = np.bincount(binning.codes[within], minlength=binning.size + 1)
+            won = np.bincount(binning.codes[within & self.wins], minlength=binning.size + 1)
+            for sets in _sets_of_levels(binning, won / np.maximum(met, 1), met > 0):
                 counts = sets @ met
                 scores = np.where((counts > 0) & (counts < met.sum()), self._correlation(sets @ won, counts), -2)
                 if scores.size and scores.max() > -2:
                     levels = sets[scores.argmax()]
-                    yield float(scores.max()), Term(_spelled(view, levels), levels[view.codes])
+                    yield float(scores.max()), Term(_spelled(binning, levels), levels[binning.codes])
 
     def _correlation(self, won: Any, met: Any) -> Floats:
         won = (won + (self.covered & self.wins).sum()) / self.wins.size
@@ -114,11 +114,11 @@ class _Search:
         return np.asarray((won - met * share) / np.where(spread > 0, spread, np.inf))
 
 
-def _sets_of_levels(view: View, rates: Floats, present: Mask) -> Iterator[Mask]:
+def _sets_of_levels(binning: Binning, rates: Floats, present: Mask) -> Iterator[Mask]:
     """Tables with a row for each term of one sort, which says which levels meet it."""
-    levels = np.arange(view.size + 1)
-    given = levels < view.size
-    if view.ordered:
+    levels = np.arange(binning.size + 1)
+    given = levels < binning.size
+    if binning.ordered:
         below = levels <= levels[:-2, None]
         yield from (below, ~below & given)
     else:
@@ -130,16 +130,16 @@ def _sets_of_levels(view: View, rates: Floats, present: Mask) -> Iterator[Mask]:
     yield np.array([~given, given])
 
 
-def _spelled(view: View, levels: Mask) -> str:
-    used = np.bincount(view.codes, minlength=levels.size) > 0
+def _spelled(binning: Binning, levels: Mask) -> str:
+    used = np.bincount(binning.codes, minlength=levels.size) > 0
     if (levels != levels[-1])[:-1][used[:-1]].all():
-        return f"{view.name} is missing" if levels[-1] else f"{view.name} is given"
-    if view.ordered:
-        cut = view.labels[int(np.flatnonzero(np.diff(levels))[0])]
-        return f"{view.name} {'≤' if levels[0] else '>'} {cut}"
+        return f"{binning.name} is missing" if levels[-1] else f"{binning.name} is given"
+    if binning.ordered:
+        cut = binning.labels[int(np.flatnonzero(np.diff(levels))[0])]
+        return f"{binning.name} {'≤' if levels[0] else '>'} {cut}"
     # Where every row has a named level, either side can be named, and the shorter is.
     negated = bool(levels[-1] if used[-2:].any() else (used & ~levels).sum() < (used & levels).sum())
-    named = [view.labels[level] for level in np.flatnonzero(used & (levels != negated))]
+    named = [binning.labels[level] for level in np.flatnonzero(used & (levels != negated))]
     if len(named) == 1:
-        return f"{view.name} {'≠' if negated else '='} {named[0]}"
-    return f"{view.name} {'not in' if negated else 'in'} ({', '.join(named)})"
+        return f"{binning.name} {'≠' if negated else '='} {named[0]}"
+    return f"{binning.name} {'not in' if negated else 'in'} ({', '.join(named)})"

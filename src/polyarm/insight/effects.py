@@ -6,21 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.insight.binning import View
+from polyarm.insight.binning import Binning
 
 _RANGES = 8
 # A shape is named only if it accounts for this share of what the feature does.
 _LEAST_FIT = 0.1
 # A value that rises may still fall by this share of its rise.
 _SLACK = 0.1
-# A later view of a feature must fit this much better than an earlier, plainer one.
+# A later binning of a feature must fit this much better than an earlier, plainer one.
 _MARGIN = 0.02
 _WAYS = {True: "rises", False: "falls"}
 
 
-def describe(views: list[View], rows: Ints, donors: Ints, changes: Floats) -> NDArray[Any]:
+def describe(binnings: list[Binning], rows: Ints, donors: Ints, changes: Floats) -> NDArray[Any]:
     """A phrase for each arm. `changes` are what giving `rows` the `donors`' values did, or NaN if unknown."""
-    scattered = not views[0].ordered and (views[0].codes == views[0].size - 1).any()
+    scattered = not binnings[0].ordered and (binnings[0].codes == binnings[0].size - 1).any()
     phrases = np.full(
         changes.shape[1], "differs among many values" if scattered else "depends on other features", object
     )
@@ -30,43 +30,44 @@ def describe(views: list[View], rows: Ints, donors: Ints, changes: Floats) -> ND
         alike.setdefault(pattern.tobytes(), []).append(arm)
     for arms in map(np.array, alike.values()):
         pairs, best = known[:, arms[0]], np.full(arms.size, _LEAST_FIT)
-        for view in views:
+        for binning in binnings:
             before, after, moved = rows[pairs], donors[pairs], changes[pairs][:, arms]
-            levels, names = _coarse(view)
+            levels, names = _coarse(binning)
             profile, fit = _profile(levels[before], levels[after], len(names), moved)
-            trend = _trend(view, before, after, moved)
+            trend = _trend(binning, before, after, moved)
             fit = np.maximum(fit, np.abs(trend))
-            prefix = "" if view is views[0] else f"{view.name.partition('(')[0]}: "
+            prefix = "" if binning is binnings[0] else f"{binning.name.partition('(')[0]}: "
             for i in np.flatnonzero(fit > best + _MARGIN):
-                words = _WAYS[bool(trend[i] > 0)] if trend[i] else _phrase(profile[:, i], names, view.ordered)
+                words = _WAYS[bool(trend[i] > 0)] if trend[i] else _phrase(profile[:, i], names, binning.ordered)
                 phrases[arms[i]], best[i] = prefix + words, fit[i]
     return phrases
 
 
-def _coarse(view: View) -> tuple[Ints, list[str]]:
+def _coarse(binning: Binning) -> tuple[Ints, list[str]]:
     """Each row's level among few enough to fit, and their names. The last is that of a missing value."""
-    if not view.ordered:
-        return view.codes, [*view.labels, "rarer values", "missing"]
-    present = view.codes[view.codes < view.size]
-    ends = np.arange(view.size - 1)
-    if view.size > _RANGES:
+    if not binning.ordered:
+        return binning.codes, [*binning.labels, "rarer values", "missing"]
+    present = binning.codes[binning.codes < binning.size]
+    ends = np.arange(binning.size - 1)
+    if binning.size > _RANGES:
         ends = np.intersect1d(ends, np.quantile(present, np.arange(1, _RANGES) / _RANGES, method="lower"))
-        ends = np.union1d(ends, [view.size - 2] if ends.size < 2 else ends)
+        ends = np.union1d(ends, [binning.size - 2] if ends.size < 2 else ends)
     middles = (np.append(-1, ends)[:-1] + 1 + ends) // 2
-    names = [*(view.labels[middle] for middle in middles), "the highest"]
-    return np.where(view.codes == view.size, len(names), np.searchsorted(ends, view.codes)), [*names, "missing"]
+    names = [*(binning.labels[middle] for middle in middles), "the highest"]
+    levels = np.where(binning.codes == binning.size, len(names), np.searchsorted(ends, binning.codes))
+    return levels, [*names, "missing"]
 
 
-def _trend(view: View, before: Ints, after: Ints, changes: Floats) -> Floats:
+def _trend(binning: Binning, before: Ints, after: Ints, changes: Floats) -> Floats:
     """Near 1 if the value nearly always moves with the feature, near -1 if against it, and otherwise 0.
 
     Unlike a profile, this sees through a long tail, and an effect that only some contexts have.
     """
-    start, end = view.codes[before], view.codes[after]
-    way = np.sign(end - start) * (np.maximum(start, end) < view.size) * view.ordered
+    start, end = binning.codes[before], binning.codes[after]
+    way = np.sign(end - start) * (np.maximum(start, end) < binning.size) * binning.ordered
     sizes = np.abs(changes[start != end]).sum(axis=0)
     agreement = way @ changes / np.where(sizes > 0, sizes, 1)
-    # What happens within one level, such as a day, is not this view's doing.
+    # What happens within one level, such as a day, is not this binning's doing.
     agreement *= sizes >= np.abs(changes).sum(axis=0) / 2
     return np.where(np.abs(agreement) >= 1 - _SLACK, agreement, 0)
 

@@ -12,7 +12,7 @@ from polyarm.core.errors import InputError, shown
 from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
-from polyarm.insight.binning import View, views_of
+from polyarm.insight.binning import Binning, binnings_of
 from polyarm.insight.conditions import Mask, find_condition
 from polyarm.insight.effects import describe
 from polyarm.insight.explanation import NEGLIGIBLE, Explanation
@@ -48,16 +48,16 @@ def explain(
     bandit = bandit.greedy()
     size = min(count("rows", rows, least=2, most=MOST_ROWS), _CELLS // len(bandit.arms))
     sample = draw_sample(bandit, contexts, size, np.random.default_rng(int(seed_word(seed))))
-    views = list(map(views_of, sample.columns))
+    binnings = list(map(binnings_of, sample.columns))
     changed, donors = _pairs(len(sample.values), size)
     before, measured = sample.values[changed], []
     with progress_bar("Explaining", progress) as show:
         for at, after in enumerate(_swapped(sample, changed, donors)):
-            measured.append(_measure(sample.columns.to_series(at), views[at], changed, donors, before, after))
-            show((at + 1) / len(views))
+            measured.append(_measure(sample.columns.to_series(at), binnings[at], changed, donors, before, after))
+            show((at + 1) / len(binnings))
     importances, effects, switches = map(np.array, zip(*measured, strict=True))
     decisive = [at for at in np.argsort(-switches, kind="stable")[:_CONDITION_FEATURES] if switches[at] != 0]
-    wins = _wins(sample.values, [view for at in decisive for view in views[at]])
+    wins = _wins(sample.values, [binning for at in decisive for binning in binnings[at]])
     gain = np.nansum(wins["share"].to_numpy() * wins["gain"].to_numpy())
     effects[importances <= _NEGLIGIBLE * np.nanmax(importances, initial=gain)] = NEGLIGIBLE
     features, rows = sample.columns.columns, len(sample.values)
@@ -65,7 +65,7 @@ def explain(
 
 
 def _measure(
-    column: pl.Series, views: list[View], rows: Ints, donors: Ints, before: Floats, after: Floats
+    column: pl.Series, binnings: list[Binning], rows: Ints, donors: Ints, before: Floats, after: Floats
 ) -> tuple[Floats, Any, Floats]:
     """One feature's importance and effect for each arm, and how often it changes the winner."""
     # Pairs that agree are always known to change nothing, so they must not stand in for unknown ones.
@@ -76,7 +76,7 @@ def _measure(
     importances = np.sqrt(differ.mean() * _mean(changes**2 / 2, ~np.isnan(changes)))
     switches = differ.mean() * _mean(~(old & new).any(axis=1), old.any(axis=1) & new.any(axis=1))
     unknown = "unknown" if differ.any() else "the same in every context" if column.count() else "never given"
-    effects = np.where(np.isnan(importances), unknown, describe(views, rows[differ], donors[differ], changes))
+    effects = np.where(np.isnan(importances), unknown, describe(binnings, rows[differ], donors[differ], changes))
     return importances, effects, switches
 
 
@@ -116,7 +116,7 @@ def _mean(values: Any, counted: Any) -> Floats:
     return np.asarray(np.where(counted, values, 0).sum(axis=0) / np.where(counts, counts, np.nan))
 
 
-def _wins(values: Floats, views: list[View]) -> pl.DataFrame:
+def _wins(values: Floats, binnings: list[Binning]) -> pl.DataFrame:
     best = _best(values)
     ties = best.sum(axis=1, keepdims=True)
     share = (best / np.maximum(ties, 1)).mean(axis=0)
@@ -128,7 +128,7 @@ def _wins(values: Floats, views: list[View]) -> pl.DataFrame:
     for arm in np.argsort(-share, kind="stable")[:_CONDITION_ARMS]:
         # Where every arm ties, none wins.
         wins = best[:, arm] & (ties[:, 0] < max(share.size, 2))
-        if wins.mean() >= _LEAST_SHARE and (found := find_condition(views, wins)):
+        if wins.mean() >= _LEAST_SHARE and (found := find_condition(binnings, wins)):
             conditions[arm] = found.text
             precision[arm], coverage[arm] = wins[found.rows].mean(), found.rows[wins].mean()
     columns = {"share": share, "gain": gain, "condition": pl.Series(conditions, dtype=pl.String)}

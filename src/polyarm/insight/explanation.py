@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats
+from polyarm.insight.summary import ArmSummary, summarise
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,33 +65,28 @@ class Explanation:
 
     def plot(self) -> "Figure":
         """For each of the leading arms, where it wins and the features that matter most to it."""
-        from polyarm.insight.plot import draw_arms
+        from polyarm.insight.plot import MOST_ARMS, MOST_FEATURES, draw_arms
 
-        return draw_arms(self)
+        return draw_arms(self.title, self._leading(MOST_ARMS, MOST_FEATURES), len(self._arms))
 
     @property
     def title(self) -> str:
         sampled = f", sampled from {self.total:,}" if self.rows < self.total else ""
         return f"What the bandit has learned, on {self.rows:,} contexts{sampled}"
 
-    def leading(self, arms: int, features: int) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    def _leading(self, arms: int, features: int) -> list[ArmSummary]:
         """The first rows of `wins`, each with its arm's first rows of `importances` that are not negligible."""
         importances, width = self.importances(), len(self._features)
         matters = pl.col("importance").is_not_null() & (pl.col("effect") != NEGLIGIBLE)
         return [
-            (win, importances.slice(place * width, width).filter(matters).head(features).to_dicts())
+            summarise(win, importances.slice(place * width, width).filter(matters).head(features).to_dicts())
             for place, win in enumerate(self.wins().head(arms).to_dicts())
         ]
 
     def _lines(self) -> list[list[str]]:
         return [
-            [
-                str(win["arm"]),
-                standing(win),
-                whereabouts(win),
-                *(f"{row['feature']} ±{row['importance']:.3g}: {row['effect']}" for row in rows),
-            ]
-            for win, rows in self.leading(_SHOWN_ARMS, _SHOWN_FEATURES)
+            [arm, wins, where, *(f"{row['feature']} ±{row['importance']:.3g}: {row['effect']}" for row in rows)]
+            for arm, wins, where, rows in self._leading(_SHOWN_ARMS, _SHOWN_FEATURES)
         ]
 
     def _rest(self) -> str:
@@ -113,16 +109,3 @@ class Explanation:
             f'<div class="tex2jax_ignore mathjax_ignore"><table><caption>{self.title}</caption>'
             f"<thead>{head}</thead><tbody>{body}</tbody></table>{self._rest()}</div>"
         )
-
-
-def standing(win: dict[str, Any]) -> str:
-    if not win["share"]:
-        return "never best"
-    share = f"{win['share']:.0%}" if 0.01 <= win["share"] <= 0.99 else f"{100 * win['share']:.4g}%"
-    return f"best in {share} of contexts" + ("" if win["gain"] is None else f", by {win['gain']:.3g}")
-
-
-def whereabouts(win: dict[str, Any]) -> str:
-    if win["condition"] is None or min(win["precision"], win["coverage"]) >= 0.995:
-        return win["condition"] or ""
-    return f"{win['condition']} [precision {win['precision']:.0%}, coverage {win['coverage']:.0%}]"

@@ -4,7 +4,6 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 _PATIENCE_SECONDS = 0.5
 
@@ -16,16 +15,17 @@ def progress_bar(label: str, wanted: bool | None) -> Iterator[Callable[[float], 
         wanted = (sys.stderr is not None and sys.stderr.isatty()) or "ipykernel" in sys.modules
     started = time.monotonic()
     with contextlib.ExitStack() as stack:
-        bars: list[Any] = []
+        bar = None
 
         def show(share: float) -> None:
-            if wanted and not bars and time.monotonic() - started > _PATIENCE_SECONDS:
+            nonlocal bar
+            if wanted and bar is None and time.monotonic() - started > _PATIENCE_SECONDS:
                 from rich.console import Console
                 from rich.progress import Progress
 
-                bars.append(stack.enter_context(Progress(console=Console(stderr=True), transient=True)))
-                bars[0].add_task(label, total=1.0)
-            for bar in bars:
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                bar.add_task(label, total=1.0)
+            if bar is not None:
                 bar.update(bar.task_ids[0], completed=share)
 
         yield show

@@ -100,7 +100,14 @@ class Result:
                 f"{self.environment!r} does not tell its expected rewards, so there is no {listed(unknown)} to plot. "
                 "Plot 'reward'."
             )
-        return draw_curves(self, measures)
+        return draw_curves(self.title, self.labels, {measure: self._legible_curve(measure) for measure in measures})
+
+    def _legible_curve(self, measure: str) -> tuple[Ints, Floats, Floats]:
+        """In coarse bins where the jitter from step to step, as with rare clicks or few runs, would hide it."""
+        means = self.curve(measure)[0]
+        bearable = 0.03 * np.ptp(means) * min(2000 / means.shape[1], 1.0)  # Many points to a pixel draw a solid band.
+        coarse = measure != "regret" and self._plan.bins(True) >= 10 and bool(np.abs(np.diff(means)).mean() > bearable)
+        return self.curve_steps(coarse), *self.curve(measure, coarse)
 
     def _margin(self, variance: Floats) -> Floats:
         from scipy.special import stdtrit

@@ -44,7 +44,8 @@ class Sweep:
         """Mean reward against the first swept parameter, with a line for each setting of the others."""
         from polyarm.simulation.plots import draw_sweep
 
-        return draw_sweep(self)
+        title = f"{type(self.policies[0]).__name__} on {self.result.title}"
+        return draw_sweep(title, self.settings, *self.result.estimate("reward"))
 
     def __repr__(self) -> str:
         return f"{self.result.title}\n{self.summary()}"

@@ -14,10 +14,10 @@ def estimated(
     probabilities = np.asarray(probabilities, float)
     group = groups_of(len(arm), unit)
     baseline = Baseline(reward, group, adaptive)
-    tally = baseline.tally(estimator)
+    sums = baseline.sums_factory(estimator)()
     probabilities = np.broadcast_to(probabilities, (len(arm), probabilities.shape[-1]))
-    tally.add_choices(group, arm, reward, np.broadcast_to(propensity, len(arm)), probabilities, predictions)
-    return estimate(tally, baseline, estimator, learned), baseline
+    sums.add_choices(group, arm, reward, np.broadcast_to(propensity, len(arm)), probabilities, predictions)
+    return estimate(sums, baseline, estimator, learned), baseline
 
 
 WORKED = ([0, 1, 0, 1], [1, 0, 0, 1], [0.5, 0.5, 0.25, 0.75], [1, 0])

@@ -98,7 +98,7 @@ def test_a_bandits_log_is_seen_to_be_adaptive_unless_it_is_out_of_order(shop):
 def test_an_adaptive_log_is_only_ever_learned_from_earlier_rows():
     folds = split(replace(read_log(thompson_log(), Columns()), adaptive=True), 0)
     for fold in range(1, folds.count):
-        assert np.flatnonzero(folds.may_teach(fold, np.arange(2000))).tolist() == list(range(folds.rows(fold)[0]))
+        assert np.flatnonzero(folds.may_train(fold, np.arange(2000))).tolist() == list(range(folds.rows(fold)[0]))
 
 
 def test_a_trend_in_an_adaptive_log_does_not_pass_for_a_lift():

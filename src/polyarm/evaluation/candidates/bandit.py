@@ -8,8 +8,8 @@ import polars as pl
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, listed
-from polyarm.evaluation.candidates.candidate import Candidate, Chooser
-from polyarm.evaluation.candidates.choices import Choices, Form, as_table, columns_of
+from polyarm.evaluation.candidates.bandit_policy import BanditPolicy, Form, as_table, columns_of
+from polyarm.evaluation.candidates.candidate import Candidate, TargetPolicy
 from polyarm.evaluation.candidates.policy import is_costly, is_fixed
 from polyarm.evaluation.log.log import Log, thinned
 from polyarm.features.batches import as_sequences
@@ -28,12 +28,12 @@ class BanditCandidate(Candidate):
         self._seed, self._columns, self._form = seed, columns_of(bandit, log), _form(self._bandit, log)
         self.contextual = self._form is not None
         self.costly = self.contextual and is_costly(bandit.policy)
-        self.ship = lambda: self._bandit
+        self.as_bandit = lambda: self._bandit
 
-    def chooser(self, rows: Ints) -> Chooser:
+    def target_policy(self, rows: Ints) -> TargetPolicy:
         policy = self._bandit.policy
         random = None if is_fixed(policy) else np.random.default_rng([self._seed, rows[0]])
-        return Choices(policy, self._bandit, self._columns, self._form, random).simplified(self._log)
+        return BanditPolicy(policy, self._bandit, self._columns, self._form, random).simplified(self._log)
 
 
 def _form(bandit: Bandit, log: Log) -> Form | None:

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.evaluation.log.log import Log
 from polyarm.tables.table import Table
 
-if TYPE_CHECKING:
-    from polyarm.bandit.bandit import Bandit
-
-#: Gives a candidate's probabilities in some rows: rows by arms, or one row if all are alike.
-Chooser = Callable[[Log, Ints], Floats]
+#: The policy under evaluation. It gives its probabilities in some rows: rows by arms, or one row if all are alike.
+TargetPolicy = Callable[[Log, Ints], Floats]
 # Probabilities in a file are often rounded.
 TOLERANCE = 0.011
 
@@ -26,9 +23,9 @@ class Candidate:
     #: Whether a row costs so much that only a sample of a long log is used.
     costly = False
     #: Makes the bandit to ship, if the candidate can be one.
-    ship: Callable[[], "Bandit"] | None = None
+    as_bandit: Callable[[], Bandit] | None = None
 
-    def chooser(self, rows: Ints) -> Chooser:
+    def target_policy(self, rows: Ints) -> TargetPolicy:
         """Its choices, frozen as they are now, for the part of the log that these rows make. It can be pickled."""
         raise NotImplementedError
 
@@ -67,12 +64,12 @@ class TableCandidate(Candidate):
                 "Expected 1, and no columns but the arms'."
             )
 
-    def chooser(self, rows: Ints) -> Chooser:
-        return _Given(self._arms, {arm: values[rows] for arm, values in self._columns.items()})
+    def target_policy(self, rows: Ints) -> TargetPolicy:
+        return _TablePolicy(self._arms, {arm: values[rows] for arm, values in self._columns.items()})
 
 
 @dataclass(frozen=True)
-class _Given:
+class _TablePolicy:
     arms: int
     columns: dict[int, Floats]
 

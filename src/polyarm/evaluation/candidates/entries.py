@@ -9,8 +9,7 @@ import numpy as np
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.evaluation.candidates.policy import named_arms
-from polyarm.evaluation.log.log import Log, arm_text
-from polyarm.evaluation.report.report import LOGGED
+from polyarm.evaluation.log.log import LOGGED, Log, arm_text
 from polyarm.models.linear.linear import Linear
 from polyarm.policies.auto import Auto
 from polyarm.policies.registry import as_policy

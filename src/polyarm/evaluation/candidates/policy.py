@@ -12,8 +12,8 @@ from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, shown
 from polyarm.core.problem import Problem
 from polyarm.core.spec import Spec
-from polyarm.evaluation.candidates.candidate import Candidate, Chooser
-from polyarm.evaluation.candidates.choices import Choices, as_table, columns_of
+from polyarm.evaluation.candidates.bandit_policy import BanditPolicy, as_table, columns_of
+from polyarm.evaluation.candidates.candidate import Candidate, TargetPolicy
 from polyarm.evaluation.log.log import Log, arm_text, thinned
 from polyarm.models.linear.linear import Linear
 from polyarm.models.linear.logistic import Logistic
@@ -42,27 +42,27 @@ class PolicyCandidate(Candidate):
         self._columns = columns_of(self.bandit, log)
         as_it_is = not self.learns and (explores or not isinstance(policy, Wrapper))
         self._frozen = self.bandit if as_it_is else None
-        self.ship = self._fitted
+        self.as_bandit = self._fitted
 
-    def chooser(self, rows: Ints) -> Chooser:
+    def target_policy(self, rows: Ints) -> TargetPolicy:
         self._frozen = self._frozen or self.bandit.greedy()
         # A fixed policy fills every position alike: Always("a") is the worth of "a" in a slot.
         random = np.random.default_rng([self.seed, rows[0]]) if self.learns else None
         form = as_table if self.contextual else None
-        return Choices(self.policy, self._frozen, self._columns, form, random).simplified(self.log)
+        return BanditPolicy(self.policy, self._frozen, self._columns, form, random).simplified(self.log)
 
     def advance(self, bandit: Bandit) -> None:
-        """Go on with its bandit as `taught` returned it, which may be a copy from another process."""
+        """Go on with its bandit as `train` returned it, which may be a copy from another process."""
         self.bandit, self._frozen = bandit, None
 
     def _fitted(self) -> Bandit:
         """Afresh and in the log's own order, which matters to a policy that forgets."""
         bandit, rows = Bandit(self.names, self.policy, self.seed), np.arange(len(self.log))
-        return taught(self.policy, bandit, self.log, thinned(rows, COSTLY_FITTED) if self.costly else rows)
+        return train(self.policy, bandit, self.log, thinned(rows, COSTLY_FITTED) if self.costly else rows)
 
 
-def taught(policy: Policy, bandit: Bandit, log: Log, rows: Ints) -> Bandit:
-    """The bandit, once it has learned these rows. Its policy comes first, for the reason given in `Choices`."""
+def train(policy: Policy, bandit: Bandit, log: Log, rows: Ints) -> Bandit:
+    """The bandit, once it has learned these rows. Its policy comes first, for the reason given in `BanditPolicy`."""
     names = np.array(bandit.arms, object)
     for chunk in log.chunks(rows):
         contexts = log.contexts(chunk) if policy.contextual else None

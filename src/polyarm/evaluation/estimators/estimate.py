@@ -11,16 +11,18 @@ Shrinkage, or the direct method, has a bias that no variance shows. So both take
 robust estimate, stretched if need be to hold their own value.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.evaluation.estimators.shrinkage import shrunk_correction
-from polyarm.evaluation.estimators.sums import MOST_GROUPS, Tally
+from polyarm.evaluation.estimators.sums import MOST_GROUPS, WeightedSums
 from polyarm.evaluation.log.log import Codes, fixed_draws
-from polyarm.inference.intervals import Moments, Uncertainty
+from polyarm.inference.intervals import Moments, Quantity, Uncertainty
 
 ESTIMATORS = {
     "dr": "cross-fitted doubly robust",
@@ -30,37 +32,12 @@ ESTIMATORS = {
     "replay": "replay",
 }
 MODELLED = ("dr", "dm")
-MISS = 0.05
+ALPHA = 0.05
 # A bandit samples an arm most when luck has flattered it, which makes the error and its spread move together.
 # On simulated Thompson logs that nearly doubles the misses on one side.
-ADAPTIVE_MISS = MISS / 2
+ADAPTIVE_ALPHA = ALPHA / 2
 # Weights average 1 where the log supports a candidate. A shortfall counts when luck explains it this rarely.
-SHORTFALL_MISS = 0.002
-
-Interval = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """An estimated number."""
-
-    value: float
-    #: The unbiased estimate, on which intervals are centred.
-    centre: float
-    uncertainty: Uncertainty
-    #: What the rows without support could add or take away.
-    unknown: float
-    possible: Interval
-    miss: float
-
-    def interval(self, miss: float | None = None) -> Interval:
-        """The 95% interval, or one with another chance of missing."""
-        below, above = self.uncertainty.margins(miss or self.miss)
-        least, most = self.possible
-        # An estimate beyond what is possible (IPS gives them) keeps its width on the possible side.
-        low = max(min(self.centre, most) - below - self.unknown, least)
-        high = min(max(self.centre, least) + above + self.unknown, most)
-        return min(low, self.value), max(high, self.value)
+SHORTFALL_ALPHA = 0.002
 
 
 @dataclass(frozen=True)
@@ -83,7 +60,7 @@ class Baseline:
 
     def __init__(self, reward: Floats, group: Ints, adaptive: bool = False) -> None:
         self.adaptive = adaptive
-        self.miss = ADAPTIVE_MISS if adaptive else MISS
+        self.alpha = ADAPTIVE_ALPHA if adaptive else ALPHA
         self.rows = len(reward)
         self.mean = float(reward.mean())
         lowest, highest = float(reward.min()), float(reward.max())
@@ -100,11 +77,11 @@ class Baseline:
         down, up = self.extremes(noise, self.mean)
         groups = self.rows**2 / float(sizes @ sizes)
         uncertainty = Uncertainty.of(self.influence, down / self.rows, up / self.rows, groups)
-        self.value = Quantity(self.mean, self.mean, uncertainty, 0.0, self.range, self.miss)
+        self.value = Quantity(self.mean, self.mean, uncertainty, 0.0, self.range, self.alpha)
 
-    def tally(self, estimator: str) -> Tally:
-        """An empty one for a candidate."""
-        return Tally(self.groups, 0.0 if estimator in MODELLED else self.mean)
+    def sums_factory(self, estimator: str) -> Callable[[], WeightedSums]:
+        """Makes a candidate's empty sums, here or on a worker."""
+        return functools.partial(WeightedSums, self.groups, 0.0 if estimator in MODELLED else self.mean)
 
     def extremes(self, noise: Moments, value: float) -> tuple[float, float]:
         """How far below and above a value the one more row of each bound lies."""
@@ -124,40 +101,40 @@ def groups_of(rows: int, unit: Codes | None = None) -> Ints:
     return dealt if unit is None else dealt[unit]
 
 
-def estimate(tally: Tally, baseline: Baseline, estimator: str, learned: bool = False) -> Estimate:
-    """Apply an estimator. The tally holds a model's predictions for "dr" and "dm", and none for the others."""
+def estimate(sums: WeightedSums, baseline: Baseline, estimator: str, learned: bool = False) -> Estimate:
+    """Apply an estimator. The sums hold a model's predictions for "dr" and "dm", and none for the others."""
     lowest, highest = baseline.range
-    rows, weight = max(float(tally.rows.sum()), 1.0), float(tally.weight.sum())
+    rows, weight = max(float(sums.rows.sum()), 1.0), float(sums.weight.sum())
     modelled = estimator in MODELLED
     normalised = estimator != "ips" and weight > 0
     divisor = weight if normalised else rows
 
-    direct = float(tally.direct.sum()) / rows
-    correction = float(tally.correction.sum()) / divisor
+    direct = float(sums.direct.sum()) / rows
+    correction = float(sums.correction.sum()) / divisor
     centre = value = direct + correction
-    influence = (tally.direct - direct * tally.rows) / rows
-    influence += (tally.correction - correction * (tally.weight if normalised else tally.rows)) / divisor
+    influence = (sums.direct - direct * sums.rows) / rows
+    influence += (sums.correction - correction * (sums.weight if normalised else sums.rows)) / divisor
 
     cap = None
     if estimator == "dm":
         value = direct
     elif estimator == "dr":
         # A model flatters a policy that was learned from the same rows, so it earns no extra trust there.
-        shrunk, cap = shrunk_correction(tally, damped=not learned)
+        shrunk, cap = shrunk_correction(sums, damped=not learned)
         value = direct + shrunk / divisor
     if estimator != "ips":
         # With no matching row and no model, the logged mean stands in; the interval is then the whole range.
         value = min(max(value, lowest), highest) if modelled or weight > 0 else baseline.mean
 
     # The residuals of the one more row that each bound imagines.
-    down, up = baseline.extremes(tally.residuals, baseline.mean if estimator == "ips" else value)
+    down, up = baseline.extremes(sums.residuals, baseline.mean if estimator == "ips" else value)
     if estimator == "ips":
         down, up = max(down - baseline.mean, 0.0), max(up + baseline.mean, 0.0)
-    heavy, plain = tally.heavy_weight / divisor, 1 / baseline.rows
+    heavy, plain = sums.heavy_weight / divisor, 1 / baseline.rows
     extra = max(heavy - plain, 0.0)
 
-    groups = min(tally.effective_groups, tally.effective_rows)
-    unsupported = _unsupported(tally, rows)
+    groups = min(sums.effective_groups, sums.effective_rows)
+    unsupported = _unsupported(sums, rows)
     unknown = unsupported * (highest - lowest) if weight > 0 else math.inf
     own = Uncertainty.of(influence, heavy * down, heavy * up, groups)
     # On a row where the candidate differs, a high reward counts for the logged policy alone.
@@ -165,29 +142,29 @@ def estimate(tally: Tally, baseline: Baseline, estimator: str, learned: bool = F
     paired = Uncertainty.of(influence - baseline.influence, fall, rise, groups)
     logged_low, logged_high = baseline.value.interval()
     return Estimate(
-        Quantity(value, centre, own, unknown, baseline.range, baseline.miss),
+        Quantity(value, centre, own, unknown, baseline.range, baseline.alpha),
         Quantity(
             value - baseline.mean,
             centre - baseline.mean,
             paired,
             unknown,
             (lowest - logged_high, highest - logged_low),
-            baseline.miss,
+            baseline.alpha,
         ),
-        tally.effective_rows,
-        tally.effective_groups,
-        tally.largest_weight,
+        sums.effective_rows,
+        sums.effective_groups,
+        sums.largest_weight,
         unsupported,
         cap,
     )
 
 
-def _unsupported(tally: Tally, rows: float) -> float:
-    mean = float(tally.weight.sum()) / rows
+def _unsupported(sums: WeightedSums, rows: float) -> float:
+    mean = float(sums.weight.sum()) / rows
     if mean == 0:
         return 1.0
-    influence = (tally.weight - mean * tally.rows) / rows
-    groups = float(np.count_nonzero(tally.rows))
-    _, above = Uncertainty.of(influence, 0.0, tally.heavy_weight / rows, groups).margins(SHORTFALL_MISS)
+    influence = (sums.weight - mean * sums.rows) / rows
+    groups = float(np.count_nonzero(sums.rows))
+    _, above = Uncertainty.of(influence, 0.0, sums.heavy_weight / rows, groups).margins(SHORTFALL_ALPHA)
     shortfall = 1 - mean if mean + above < 1 - 1e-9 else 0.0
-    return max(shortfall, tally.unseen / rows)
+    return max(shortfall, sums.unseen / rows)

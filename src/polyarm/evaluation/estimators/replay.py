@@ -15,7 +15,7 @@ from polyarm.core.numerics.random import Random, seed_word
 from polyarm.core.problem import MOST_CONTEXTS, Problem
 from polyarm.core.state import State
 from polyarm.evaluation.candidates.policy import COSTLY_JUDGED, PolicyCandidate
-from polyarm.evaluation.estimators.sums import Tally
+from polyarm.evaluation.estimators.sums import WeightedSums
 from polyarm.evaluation.log.log import thinned
 from polyarm.features.encoder import Encoder
 from polyarm.features.keys import Keys
@@ -60,7 +60,7 @@ class Replay(State):
                     self.steps += 1
 
 
-def replay(candidate: PolicyCandidate, group: Ints, tally: Tally) -> int:
+def replay(candidate: PolicyCandidate, group: Ints, tally: WeightedSums) -> int:
     """Run a policy along its log and into the tally. Returns how many steps it learned from."""
     log, policy = candidate.log, candidate.policy
     rows = np.arange(len(log))

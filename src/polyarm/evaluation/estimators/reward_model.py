@@ -23,7 +23,7 @@ PROBED_ROWS = 5000
 
 @dataclass(frozen=True)
 class Predictor:
-    #: Ahead of the bandit, as in `Choices`.
+    #: Ahead of the bandit, as in `BanditPolicy`.
     policy: Greedy
     bandit: Bandit | None
     encoder: Encoder | None
@@ -61,9 +61,9 @@ class RewardModel:
     def predictor(self, fold: int) -> Predictor:
         """For a fold, from a model that has not seen it."""
         log, encoded = self._log, self._encoded
-        teaching = np.flatnonzero(self._folds.may_teach(fold, self._sample))
-        if len(teaching) == 0:
+        training = np.flatnonzero(self._folds.may_train(fold, self._sample))
+        if len(training) == 0:
             return Predictor(self._policy, None, None, self._mean, self._range)
-        bandit, taught = Bandit(len(log.arms), self._policy, seed=0), self._sample[teaching]
-        bandit.update_many(log.arm[taught], log.reward[taught], None if encoded is None else encoded[teaching])
+        bandit, rows = Bandit(len(log.arms), self._policy, seed=0), self._sample[training]
+        bandit.update_many(log.arm[rows], log.reward[rows], None if encoded is None else encoded[training])
         return Predictor(self._policy, bandit, None if encoded is None else self._encoder, self._mean, self._range)

@@ -10,10 +10,10 @@ import numpy as np
 
 from polyarm.core.arrays import Ints
 from polyarm.core.executors import ordered_results
-from polyarm.evaluation.candidates.candidate import Candidate, Chooser
-from polyarm.evaluation.candidates.policy import COSTLY_FITTED, COSTLY_JUDGED, PolicyCandidate, taught
+from polyarm.evaluation.candidates.candidate import Candidate, TargetPolicy
+from polyarm.evaluation.candidates.policy import COSTLY_FITTED, COSTLY_JUDGED, PolicyCandidate, train
 from polyarm.evaluation.estimators.reward_model import Predictor, RewardModel
-from polyarm.evaluation.estimators.sums import Tally
+from polyarm.evaluation.estimators.sums import WeightedSums
 from polyarm.evaluation.log.folds import Folds
 from polyarm.evaluation.log.log import Log, thinned
 
@@ -31,23 +31,24 @@ class Part:
 
     log: Log
     group: Ints
-    choosers: list[Chooser]
+    targets: list[TargetPolicy]
     predictor: Predictor | None
-    #: The arguments of an empty tally.
-    blank: tuple[int, float]
+    new_sums: Callable[[], WeightedSums]
 
 
 def score(
     log: Log,
     folds: Folds,
     group: Ints,
-    tallies: dict[Candidate, Tally],
+    candidates: list[Candidate],
+    new_sums: Callable[[], WeightedSums],
     model: RewardModel | None,
     executor: Any,
     progress: Callable[[float], None],
-) -> None:
-    """Fill the tallies. The parts, and the order in which they are added up, are the same with any executor."""
-    learners = [each for each in tallies if isinstance(each, PolicyCandidate) and each.learns]
+) -> dict[Candidate, WeightedSums]:
+    """The parts, and the order in which they are added up, are the same with any executor."""
+    totals = {candidate: new_sums() for candidate in candidates}
+    learners = [each for each in candidates if isinstance(each, PolicyCandidate) and each.learns]
     owners: deque[tuple[list[Candidate], float]] = deque()
 
     def parts() -> Iterator[tuple[Part]]:
@@ -55,22 +56,23 @@ def score(
         for fold in range(folds.count):
             rows = folds.rows(fold)
             share = len(rows) / len(log)
-            judged = [each for each in tallies if not each.learns or folds.judges_learners(fold)]
+            judged = [each for each in candidates if not each.learns or folds.judges_learners(fold)]
             predictor = model.predictor(fold) if model and judged and len(rows) else None
             plan = list(_divided(log, rows, judged))
-            for index, (candidates, some) in enumerate(plan, 1):
-                owners.append((candidates, done + share * index / len(plan)))
-                choosers = [candidate.chooser(some) for candidate in candidates]
-                yield (Part(log.take(some), group[some], choosers, predictor, tallies[candidates[0]].blank),)
+            for index, (together, some) in enumerate(plan, 1):
+                owners.append((together, done + share * index / len(plan)))
+                targets = [candidate.target_policy(some) for candidate in together]
+                yield (Part(log.take(some), group[some], targets, predictor, new_sums),)
             done += share
             if fold < folds.count - 1:
-                _teach(learners, log, rows, executor)
+                _train(learners, log, rows, executor)
 
     for result in ordered_results(executor, score_part, parts(), ahead=PARTS_UNDER_WAY):
-        candidates, done = owners.popleft()
-        for candidate, tally in zip(candidates, result, strict=True):
-            tallies[candidate].merge(tally)
+        together, done = owners.popleft()
+        for candidate, sums in zip(together, result, strict=True):
+            totals[candidate].merge(sums)
         progress(done)
+    return totals
 
 
 def _divided(log: Log, rows: Ints, candidates: list[Candidate]) -> Iterator[tuple[list[Candidate], Ints]]:
@@ -84,15 +86,15 @@ def _divided(log: Log, rows: Ints, candidates: list[Candidate]) -> Iterator[tupl
                     yield chosen[first : first + together], used[start : start + size]
 
 
-def _teach(learners: list[PolicyCandidate], log: Log, rows: Ints, executor: Any) -> None:
+def _train(learners: list[PolicyCandidate], log: Log, rows: Ints, executor: Any) -> None:
     """Each learner learns a fold. A cheap one does so here, in less time than the fold would take to travel."""
     for learner in learners:
         if not learner.costly:
-            learner.advance(taught(learner.policy, learner.bandit, log, rows))
+            learner.advance(train(learner.policy, learner.bandit, log, rows))
     if costly := [learner for learner in learners if learner.costly]:
         sample = log.take(_share_of(COSTLY_FITTED, rows, log))
-        lessons = ((learner.policy, learner.bandit, sample, np.arange(len(sample))) for learner in costly)
-        bandits = ordered_results(executor, taught, lessons, ahead=PARTS_UNDER_WAY)
+        calls = ((learner.policy, learner.bandit, sample, np.arange(len(sample))) for learner in costly)
+        bandits = ordered_results(executor, train, calls, ahead=PARTS_UNDER_WAY)
         for learner, bandit in zip(costly, bandits, strict=True):
             learner.advance(bandit)
 
@@ -102,13 +104,13 @@ def _share_of(most: int, rows: Ints, log: Log) -> Ints:
     return thinned(rows, math.ceil(len(rows) / len(log) * most))
 
 
-def score_part(part: Part) -> list[Tally]:
-    log, tallies = part.log, [Tally(*part.blank) for _ in part.choosers]
+def score_part(part: Part) -> list[WeightedSums]:
+    log, totals = part.log, [part.new_sums() for _ in part.targets]
     for rows in log.chunks(np.arange(len(log))):
         logged = part.group[rows], log.arm[rows], log.reward[rows], log.propensity[rows]
         predictions = part.predictor(log, rows) if part.predictor else None
-        for chooser, tally in zip(part.choosers, tallies, strict=True):
-            probabilities = chooser(log, rows)
-            tally.add_choices(*logged, probabilities, predictions)
-            tally.unseen += float(probabilities[..., log.shown :].sum()) * (len(rows) if probabilities.ndim == 1 else 1)
-    return tallies
+        for target, sums in zip(part.targets, totals, strict=True):
+            probabilities = target(log, rows)
+            sums.add_choices(*logged, probabilities, predictions)
+            sums.unseen += float(probabilities[..., log.shown :].sum()) * (len(rows) if probabilities.ndim == 1 else 1)
+    return totals

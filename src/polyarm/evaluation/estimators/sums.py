@@ -13,7 +13,7 @@ MOST_GROUPS = 8192
 CAPS = 2.0 ** np.arange(1, 40)
 
 
-class Tally:
+class WeightedSums:
     """One candidate's sums over the rows that it was judged on.
 
     A row's weight is the candidate's probability of the logged arm, over the propensity. Its residual is the
@@ -22,7 +22,6 @@ class Tally:
     """
 
     def __init__(self, groups: int, usual_residual: float) -> None:
-        self.blank = groups, usual_residual
         self.rows = np.zeros(groups)
         self.direct = np.zeros(groups)
         self.weight = np.zeros(groups)
@@ -95,8 +94,8 @@ class Tally:
             direct = np.einsum("ra,ra->r", probabilities, predictions)
         self.add(group, weight, reward - predictions[rows, arm], direct)
 
-    def merge(self, other: "Tally") -> None:
-        """Take in another tally's rows."""
+    def merge(self, other: "WeightedSums") -> None:
+        """Take in another's rows."""
         self.rows += other.rows
         self.direct += other.direct
         self.weight += other.weight

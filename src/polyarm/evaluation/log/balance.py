@@ -5,11 +5,10 @@ If the propensities are right, then among any rows picked out by what was known 
 sometimes out of reach, which the estimators notice. Exceeding it cannot happen in a sound log.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from polyarm.core.arrays import Ints
+from polyarm.core.errors import shown
 from polyarm.evaluation.log.log import Log
 
 # Standard errors. An alarm withholds every verdict, and there is a test for each arm in each bin.
@@ -19,15 +18,8 @@ ALARM_FOR_BIN = 5.0
 TOLERANCE = 0.02
 
 
-@dataclass(frozen=True)
-class Excess:
-    arm: str
-    #: How many times as often as its propensities allow the arm appears.
-    ratio: float
-
-
-def excess(log: Log, rows: Ints, bins: Ints | None = None) -> Excess | None:
-    """The arm that most surely appears too often in these rows, or in one bin of them, if any does."""
+def excess(log: Log, rows: Ints, bins: Ints | None = None) -> str | None:
+    """Says which arm most surely appears too often in these rows, or in one bin of them, if any does."""
     alarm = ALARM_FOR_ARM if bins is None else ALARM_FOR_BIN
     if bins is None:
         bins = np.zeros(len(rows), np.int64)
@@ -46,4 +38,5 @@ def excess(log: Log, rows: Ints, bins: Ints | None = None) -> Excess | None:
     worst = np.unravel_index(score.argmax(), score.shape)
     if score[worst] < alarm:
         return None
-    return Excess(log.arms[worst[1]], float(total[worst] / expected[worst]))
+    ratio = total[worst] / expected[worst]
+    return f"{shown(log.arms[worst[1]])} appears {ratio:.2f} times as often as its propensities allow"

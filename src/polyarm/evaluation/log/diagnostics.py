@@ -8,8 +8,7 @@ import polars as pl
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import listed, shown
 from polyarm.evaluation.log.balance import excess
-from polyarm.evaluation.log.log import Log
-from polyarm.evaluation.report.verdicts import FEWEST_ROWS
+from polyarm.evaluation.log.log import FEWEST_ROWS, Log
 from polyarm.tables.table import plain_name
 
 BINS = 10
@@ -44,12 +43,8 @@ def examine(log: Log) -> Findings:
         findings.objection = f"Every reward in the log is {log.reward[0]:g}, so nothing tells arms apart."
 
     rows = log.independent_rows()
-    mismatch = excess(log, rows)
-    if mismatch:
-        findings.objection = (
-            f"Sample-ratio alarm: {shown(mismatch.arm)} appears {mismatch.ratio:.2f} times as often as its "
-            "propensities allow. They are wrong, or rows were lost or filtered out."
-        )
+    if mismatch := excess(log, rows):
+        findings.objection = f"Sample-ratio alarm: {mismatch}. They are wrong, or rows were lost or filtered out."
     if (contexts := log.contexts(rows)) is not None:
         reward_rank = _ranks(pl.Series(log.reward[rows]))
         for column in contexts:
@@ -64,7 +59,7 @@ def _examine_column(
 ) -> None:
     # Polars takes some names as patterns.
     title, name, column = column.name, shown(column.name), column.alias("")
-    if column.dtype == pl.String or column.dtype == pl.Categorical or column.dtype == pl.Enum:
+    if column.dtype in (pl.String, pl.Categorical):
         bins = _categories(column)
         # Each category stands at its mean reward.
         means = np.bincount(bins, reward_rank) / np.maximum(np.bincount(bins), 1)
@@ -82,9 +77,8 @@ def _examine_column(
     elif balanced and (found := excess(log, rows, bins)):
         findings.leaks.append(title)
         findings.objection = (
-            f"The context column {name} gives away the arm: for some of its values, {shown(found.arm)} appears "
-            f"{found.ratio:.2f} times as often as its propensities allow. If it was recorded after the "
-            "decision, leave it out; if not, the propensities are wrong."
+            f"The context column {name} gives away the arm: for some of its values, {found}. If it was recorded "
+            "after the decision, leave it out; if not, the propensities are wrong."
         )
     elif _settles_the_arm(bins, log.arm[rows].astype(np.int64)):
         findings.notes.append(

@@ -32,7 +32,7 @@ class Folds:
     def rows(self, fold: int) -> Ints:
         return np.flatnonzero(self.of_row == fold)
 
-    def may_teach(self, fold: int, rows: Ints) -> Flags:
+    def may_train(self, fold: int, rows: Ints) -> Flags:
         """Which of these rows a reward model for this fold may see."""
         return self.of_row[rows] < fold if self.ordered else self.of_row[rows] != fold
 

@@ -21,6 +21,10 @@ CHUNK_CELLS = 2_000_000
 CHUNK_ROWS = 25_000
 # The checks look at no more rows than this, evenly spread.
 SAMPLE_ROWS = 100_000
+# An arm or a candidate with fewer rows than this is too little seen to be judged.
+FEWEST_ROWS = 30
+#: The name of the policy that wrote the log.
+LOGGED = "logged"
 POSITION = "(position in the slate)"
 
 
@@ -38,6 +42,7 @@ class Log:
     name: str
     #: Those that the log shows, then any that are only named: as eligible, or by a candidate.
     arms: tuple[str, ...]
+    #: How many of them the log shows.
     shown: int
     arm: Codes
     reward: Floats

@@ -63,21 +63,21 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
         arms.setdefault(name, len(arms))
     eligibility = None if columns.eligible is None else read_eligibility(table, columns.eligible, arms, arm)
     return Log(
-        table.name,
-        tuple(arms),
-        count,
-        arm,
-        reward,
-        propensity,
-        reward_name.strip(),
-        table.cells.collect_schema()[arm_name].is_integer(),
-        _context(table, columns.context or (), (arm_name, reward_name), experiment),
-        None if columns.unit is None else _units(table, columns.unit),
-        None if columns.position is None else _positions(table, columns.position),
-        eligibility,
-        experiment,
-        kept,
-        tuple(notes),
+        name=table.name,
+        arms=tuple(arms),
+        shown=count,
+        arm=arm,
+        reward=reward,
+        propensity=propensity,
+        reward_name=reward_name.strip(),
+        integer_arms=table.cells.collect_schema()[arm_name].is_integer(),
+        context=_context(table, columns.context or (), (arm_name, reward_name), experiment),
+        unit=None if columns.unit is None else _units(table, columns.unit),
+        position=None if columns.position is None else _positions(table, columns.position),
+        eligibility=eligibility,
+        adaptive=experiment,
+        kept=kept,
+        notes=tuple(notes),
     )
 
 
@@ -181,6 +181,7 @@ def _units(table: Table, column: str) -> Codes | None:
     cells = table.text(column, missing=True)
     anonymous = cells.is_null().to_numpy()
     # Hashes are sorted in far less memory than text. A collision would only merge two units.
+    # np.unique could number them, but takes nearly three times the memory of the steps below.
     keys = cells.hash().to_numpy(writable=True)
     del cells
     keys[anonymous] = np.flatnonzero(anonymous)

@@ -3,7 +3,7 @@
 from polyarm.evaluation.candidates.candidate import Candidate
 from polyarm.evaluation.candidates.policy import COSTLY_FITTED, COSTLY_JUDGED
 from polyarm.evaluation.log.log import Log
-from polyarm.evaluation.report.report import Outcome
+from polyarm.evaluation.report.report import CandidateResult
 
 # A row is worth a remark when it stands for this share of the log.
 HEAVY_SHARE = 0.02
@@ -36,13 +36,12 @@ def method_notes(log: Log, candidates: dict[str, Candidate], estimator: str, est
     return notes
 
 
-def outcome_notes(log: Log, outcomes: list[Outcome]) -> list[str]:
-    notes = []
-    heaviest = max(outcomes, key=lambda outcome: outcome.estimate.largest_weight)
+def weight_notes(log: Log, results: list[CandidateResult]) -> list[str]:
+    heaviest = max(results, key=lambda result: result.estimate.largest_weight)
     weight = heaviest.estimate.largest_weight
-    if weight > max(HEAVY_SHARE * len(log), HEAVY_WEIGHT):
-        notes.append(
-            f"The largest weight is {weight:,.0f}, for {heaviest.name}: one row stands for that many of the "
-            f"log's {len(log):,}."
-        )
-    return notes
+    if weight <= max(HEAVY_SHARE * len(log), HEAVY_WEIGHT):
+        return []
+    return [
+        f"The largest weight is {weight:,.0f}, for {heaviest.name}: one row stands for that many of the "
+        f"log's {len(log):,}."
+    ]

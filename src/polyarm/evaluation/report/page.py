@@ -6,8 +6,10 @@ import math
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
 if TYPE_CHECKING:
-    from polyarm.evaluation.report.report import Report
+    from matplotlib.figure import Figure
 
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1f2937; background: white;
@@ -31,15 +33,17 @@ GUIDE = (
 )
 
 
-def render(report: "Report") -> str:
+def render(
+    title: str, conclusion: str, notes: list[str], ranking: pl.DataFrame, diagnostics: pl.DataFrame, plot: "Figure"
+) -> str:
     picture = io.BytesIO()
-    report.plot().savefig(picture, format="png", dpi=160)
+    plot.savefig(picture, format="png", dpi=160)
     source = "data:image/png;base64," + base64.b64encode(picture.getvalue()).decode()
-    results = report.ranking().to_dicts()
+    results = ranking.to_dicts()
     # Two or three figures of the logged policy's interval, which is about the narrowest.
     decimals = max(0, 2 - math.floor(math.log10(results[0]["high"] - results[0]["low"] or 1)))
-    details = {row["policy"]: row for row in report.diagnostics().to_dicts()}
-    notes = "".join(f"<li>{escape(note)}</li>" for note in report.notes)
+    details = {row["policy"]: row for row in diagnostics.to_dicts()}
+    items = "".join(f"<li>{escape(note)}</li>" for note in notes)
     result_table = _table(
         ["Policy", "Verdict"],
         ["Value", "95% interval", "Lift", "95% interval"],
@@ -56,14 +60,14 @@ def render(report: "Report") -> str:
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{escape(report.title)}</title>
+<title>{escape(title)}</title>
 <style>{STYLE}</style>
 </head>
 <body>
 <h1>Which policy should we ship?</h1>
-<p class="quiet">{escape(report.title)}</p>
-<p class="answer">{escape(report.conclusion)}</p>
-{f"<ul>{notes}</ul>" if notes else ""}
+<p class="quiet">{escape(title)}</p>
+<p class="answer">{escape(conclusion)}</p>
+{f"<ul>{items}</ul>" if notes else ""}
 <img src="{source}" alt="Each candidate's lift and its interval, as in the table below">
 <h2>Results</h2>
 {result_table}
@@ -76,9 +80,9 @@ def render(report: "Report") -> str:
 """
 
 
-def framed(report: "Report") -> str:
+def framed(page: str) -> str:
     """The page for a notebook, whose own styles it must leave alone."""
-    return f'<iframe sandbox srcdoc="{escape(render(report))}" style="width: 100%; height: 44rem; border: 0"></iframe>'
+    return f'<iframe sandbox srcdoc="{escape(page)}" style="width: 100%; height: 44rem; border: 0"></iframe>'
 
 
 def _table(words: list[str], numbers: list[str], rows: list[str]) -> str:

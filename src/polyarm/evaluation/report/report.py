@@ -7,43 +7,45 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from polyarm.bandit.bandit import Bandit
 from polyarm.evaluation.estimators.estimate import Baseline, Estimate
+from polyarm.evaluation.log.log import LOGGED
+from polyarm.evaluation.report import page
 from polyarm.evaluation.report.verdicts import BETTER, CANNOT_TELL, WORSE, Verdict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from polyarm.bandit.bandit import Bandit
-
-LOGGED = "logged"
 NUMBERS = ("value", "low", "high", "lift", "lift_low", "lift_high", "effective_rows")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CandidateResult:
     """One candidate's result."""
 
     name: str
     estimate: Estimate
     verdict: Verdict
     #: Makes the bandit to ship. A table of probabilities has none.
-    fit: Callable[[], "Bandit"] | None
+    as_bandit: Callable[[], Bandit] | None
 
 
 class Report:
     """The value of each candidate, its lift over the logged policy, and how far to trust them."""
 
-    def __init__(self, title: str, reward: str, baseline: Baseline, outcomes: list[Outcome], notes: list[str]) -> None:
+    def __init__(
+        self, title: str, reward: str, baseline: Baseline, results: list[CandidateResult], notes: list[str]
+    ) -> None:
         #: The log's name, size and estimator, in one line.
         self.title = title
         self.reward = reward
         #: What is worth knowing about the log and the method, in plain words.
         self.notes = notes
         self._baseline = baseline
-        self._outcomes = outcomes
-        better = [outcome for outcome in outcomes if outcome.verdict.word == BETTER]
-        self._better = sorted(better, key=lambda outcome: -outcome.estimate.value.value)
-        if self._better and self._better[0].fit is None:
+        self._results = results
+        better = [result for result in results if result.verdict.word == BETTER]
+        self._better = sorted(better, key=lambda result: -result.estimate.value.value)
+        if self._better and self._better[0].as_bandit is None:
             notes.append(f"{self.winner} is a table, which cannot decide new cases, so it cannot be saved as a bandit.")
 
     def summary(self) -> pl.DataFrame:
@@ -52,10 +54,10 @@ class Report:
         rows: list[tuple[str | float | None, ...]] = [
             (LOGGED, logged.mean, *logged.value.interval(), 0.0, 0.0, 0.0, float(logged.rows), None)
         ]
-        for outcome in self._outcomes:
-            value, lift = outcome.estimate.value, outcome.estimate.lift
+        for result in self._results:
+            value, lift = result.estimate.value, result.estimate.lift
             numbers = (value.value, *value.interval(), lift.value, *lift.interval())
-            rows.append((outcome.name, *numbers, outcome.estimate.effective_rows, outcome.verdict.word))
+            rows.append((result.name, *numbers, result.estimate.effective_rows, result.verdict.word))
         schema = {"policy": pl.String, **dict.fromkeys(NUMBERS, pl.Float64), "verdict": pl.String}
         return pl.DataFrame(rows, schema=schema, orient="row").with_columns(pl.col("effective_rows").round(6))
 
@@ -78,15 +80,15 @@ class Report:
         }
         rows = [
             (
-                outcome.name,
-                round(outcome.estimate.effective_rows, 6),
-                outcome.estimate.largest_weight,
-                outcome.estimate.cap,
-                outcome.estimate.unsupported,
-                outcome.verdict.more_rows,
-                outcome.verdict.reason or None,
+                result.name,
+                round(result.estimate.effective_rows, 6),
+                result.estimate.largest_weight,
+                result.estimate.cap,
+                result.estimate.unsupported,
+                result.verdict.more_rows,
+                result.verdict.reason or None,
             )
-            for outcome in self._outcomes
+            for result in self._results
         ]
         return pl.DataFrame(rows, schema=schema, orient="row")
 
@@ -96,13 +98,13 @@ class Report:
         return self._better[0].name if self._better else None
 
     @cached_property
-    def best(self) -> "Bandit | None":
+    def best(self) -> Bandit | None:
         """The winner as a bandit, fitted on the whole log when first asked for; None if nothing is better.
 
         A fitted bandit comes back as a copy of what was judged. A table of probabilities cannot decide
         anything new, so it is passed over.
         """
-        return next((outcome.fit() for outcome in self._better if outcome.fit), None)
+        return next((result.as_bandit() for result in self._better if result.as_bandit), None)
 
     @property
     def conclusion(self) -> str:
@@ -115,7 +117,7 @@ class Report:
                 f"{self.winner} beats the logged policy: mean {self.reward} is higher by {lift.value:.3g}{share}, "
                 f"with a 95% interval from {low:.3g} to {high:.3g}."
             )
-        if all(outcome.verdict.reason == "" for outcome in self._outcomes):
+        if all(result.verdict.reason == "" for result in self._results):
             return "Every candidate is worse than the logged policy."
         return "The log cannot tell that any candidate beats the logged policy."
 
@@ -127,14 +129,10 @@ class Report:
 
     def to_html(self) -> str:
         """One page that needs no other file: the conclusion, the plot, the tables and the notes."""
-        from polyarm.evaluation.report.page import render
-
-        return render(self)
+        return page.render(self.title, self.conclusion, self.notes, self.ranking(), self.diagnostics(), self.plot())
 
     def _repr_html_(self) -> str:
-        from polyarm.evaluation.report.page import framed
-
-        return framed(self)
+        return page.framed(self.to_html())
 
     def __repr__(self) -> str:
         return "\n".join([self.title, str(self.summary()), self.conclusion, *self.notes])

@@ -3,17 +3,14 @@
 import math
 from dataclasses import dataclass
 
-from scipy import special
-
-from polyarm.evaluation.estimators.estimate import MISS, Baseline, Estimate
+from polyarm.evaluation.estimators.estimate import ALPHA, Baseline, Estimate
+from polyarm.evaluation.log.log import FEWEST_ROWS
+from polyarm.inference.intervals import anytime_alpha, sample_factor
 
 BETTER, WORSE, CANNOT_TELL = "better", "worse", "cannot tell"
-FEWEST_ROWS = 30
 FEWEST_UNITS = 10
 # Below this share, choices without support only widen the interval.
 MOST_UNSUPPORTED = 0.05
-POWER = 0.8
-MIXTURE = 10
 # A lift of nothing needs endless rows, so the advice is for a lift of at least this share of the logged value.
 SMALLEST_LIFT = 0.01
 
@@ -40,7 +37,7 @@ def judge(estimate: Estimate, baseline: Baseline, candidates: int, objection: st
             "such rows (or whose propensities are overstated). More of the same rows will not help: log with "
             "a policy that tries them, such as Floor(policy).",
         )
-    miss = _anytime(MISS / candidates) if baseline.adaptive else MISS / candidates
+    alpha = anytime_alpha(ALPHA / candidates) if baseline.adaptive else ALPHA / candidates
     if estimate.effective_rows < FEWEST_ROWS:
         more = _rounded(baseline.rows * (FEWEST_ROWS / max(estimate.effective_rows, 1) - 1))
         return Verdict(
@@ -57,7 +54,7 @@ def judge(estimate: Estimate, baseline: Baseline, candidates: int, objection: st
             f"{estimate.effective_groups:.0f}. About {more:,} more rows, from new units, would reach that.",
             more,
         )
-    low, high = estimate.lift.interval(miss)
+    low, high = estimate.lift.interval(alpha)
     if low > 0:
         return Verdict(BETTER)
     if high < 0:
@@ -69,31 +66,20 @@ def judge(estimate: Estimate, baseline: Baseline, candidates: int, objection: st
         cause = "Its lift stands out, but could be luck in a log that a bandit steered."
     else:
         cause = f"Its lift stands out alone, but could be luck among {candidates} candidates."
-    target, needed = _rows_needed(estimate, baseline, miss)
+    target, needed = _rows_needed(estimate, baseline, alpha)
     more = _rounded(max(needed, baseline.rows / 10))
     return Verdict(CANNOT_TELL, f"{cause} About {more:,} more rows would show a lift of {target:+.3g}.", more)
 
 
-def _anytime(miss: float) -> float:
-    """The stricter level of Robbins's normal-mixture boundary, at about its narrowest.
-
-    A bandit's log has a variance that the rewards themselves decided, and is often read while it grows. The
-    boundary holds for a martingale at every variance at once, where the normal quantile holds at a fixed one.
-    """
-    score = math.sqrt((1 + 1 / MIXTURE) * (math.log1p(MIXTURE) - 2 * math.log(miss)))
-    return 2 * float(special.ndtr(-score))
-
-
-def _rows_needed(estimate: Estimate, baseline: Baseline, miss: float) -> tuple[float, float]:
+def _rows_needed(estimate: Estimate, baseline: Baseline, alpha: float) -> tuple[float, float]:
     """A lift worth finding, and the further rows that would find it four times in five."""
     lowest, highest = baseline.range
     lift = estimate.lift
     size = max(abs(lift.value), SMALLEST_LIFT * (abs(baseline.mean) or highest - lowest))
     # The side that faces zero decides the verdict.
     jump = lift.uncertainty.fall if lift.value > 0 else lift.uncertainty.rise
-    spread = math.hypot(lift.uncertainty.spread, jump)
-    score = float(special.ndtri(POWER) - special.ndtri(miss / 2))
-    return math.copysign(size, lift.value), baseline.rows * ((score * spread / size) ** 2 - 1)
+    factor = sample_factor(math.hypot(lift.uncertainty.standard_error, jump), size, alpha)
+    return math.copysign(size, lift.value), baseline.rows * (factor - 1)
 
 
 def _rounded(rows: float) -> int:

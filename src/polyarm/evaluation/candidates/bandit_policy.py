@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
-from polyarm.evaluation.candidates.candidate import Chooser
+from polyarm.evaluation.candidates.candidate import TargetPolicy
 from polyarm.evaluation.log.log import Codes, Flags, Log, arm_text
 from polyarm.rules.base.rule import Policy
 
@@ -17,7 +16,7 @@ from polyarm.rules.base.rule import Policy
 Form = Callable[[Any], Any]
 
 
-def as_table(contexts: pl.DataFrame) -> pl.DataFrame:
+def as_table(contexts: Any) -> Any:
     return contexts
 
 
@@ -27,7 +26,7 @@ def columns_of(bandit: Bandit, log: Log) -> Ints:
 
 
 @dataclass(frozen=True)
-class Constant:
+class ConstantPolicy:
     """The same probabilities in every row."""
 
     probabilities: Floats
@@ -37,7 +36,7 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Choices:
+class BanditPolicy:
     """A bandit's probabilities over a log's arms. It learns nothing meanwhile."""
 
     #: A bandit travels as text and numbers, so a user's own classes must reach a worker ahead of it.
@@ -49,10 +48,10 @@ class Choices:
     #: Given these draws, a row's position in a slate is filled as `Bandit.rank` would fill it.
     random: np.random.Generator | None
 
-    def simplified(self, log: Log) -> Chooser:
+    def simplified(self, log: Log) -> TargetPolicy:
         """Itself or, if no row makes a difference, its one answer: then the bandit need not travel."""
         if self.form is None and log.eligibility is None and (log.position is None or self.random is None):
-            return Constant(self._placed(self.bandit.probabilities_many(1)[0], log))
+            return ConstantPolicy(self._placed(self.bandit.probabilities_many(1)[0], log))
         return self
 
     def __call__(self, log: Log, rows: Ints) -> Floats:
