@@ -106,7 +106,7 @@ def _is_missing(name: Name, value: Any) -> bool:
 
 def as_value(name: Name, value: Any) -> Value:
     if isinstance(value, str):
-        return TEXT, str.__str__(value)
+        return TEXT, value if type(value) is str else str.__str__(value)
     if isinstance(value, (float, int)) and -LARGEST <= value <= LARGEST:
         return NUMBER, float(value)
     if _is_missing(name, value):

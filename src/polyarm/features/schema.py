@@ -85,14 +85,16 @@ class Schema:
     def indicators(self, name: Name, content: Any) -> list[int | None]:
         """The columns that a known feature's value adds 1 to. None stands for one that learning it would add."""
         feature = self.features[name]
+        if isinstance(feature, Text) and content in feature.columns:
+            return [feature.columns[content]]
         if isinstance(feature, Number):
             return [feature.indicator] if feature.late == (content is not None) else []
         if content is None:
             return []
         if isinstance(feature, Time):
             return list(map(feature.columns.get, feature.indicator_names(content)))
-        if content in feature.columns or feature.pool is None or self._has_room(feature, content):
-            return [feature.columns.get(content)]
+        if feature.pool is None or self._has_room(feature, content):
+            return [None]
         return [self._buckets.get(_bucket(feature.pool, name, content))]
 
     def learned(self, rows: Iterable[Iterable[tuple[Name, Value]]], length: int | None = None) -> "Schema":
