@@ -7,23 +7,25 @@ import numpy as np
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError, listed, shown
+from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
-from polyarm.evaluation.bandit_candidate import BanditCandidate
-from polyarm.evaluation.candidates import Candidate, TableCandidate
-from polyarm.evaluation.diagnostics import examine
-from polyarm.evaluation.entries import Entry, arms_of, read_entries, usual_entries
-from polyarm.evaluation.estimators import ESTIMATORS, MODELLED, Baseline, estimate, groups_of
-from polyarm.evaluation.folds import split
-from polyarm.evaluation.log import Log
-from polyarm.evaluation.notes import method_notes, outcome_notes
-from polyarm.evaluation.order import looks_adaptive
-from polyarm.evaluation.policy_candidate import PolicyCandidate, check_rewards
-from polyarm.evaluation.reading import ESTIMATE, Columns, read_log
-from polyarm.evaluation.replay import replay
-from polyarm.evaluation.report import Outcome, Report
-from polyarm.evaluation.reward_model import RewardModel
-from polyarm.evaluation.scoring import score
-from polyarm.evaluation.verdicts import judge
+from polyarm.evaluation.candidates.bandit import BanditCandidate
+from polyarm.evaluation.candidates.candidate import Candidate, TableCandidate
+from polyarm.evaluation.candidates.entries import Entry, arms_of, read_entries, usual_entries
+from polyarm.evaluation.candidates.policy import PolicyCandidate, check_rewards
+from polyarm.evaluation.estimators.estimate import ESTIMATORS, MODELLED, Baseline, estimate, groups_of
+from polyarm.evaluation.estimators.replay import replay
+from polyarm.evaluation.estimators.reward_model import RewardModel
+from polyarm.evaluation.estimators.scoring import score
+from polyarm.evaluation.estimators.sums import WeightedSums
+from polyarm.evaluation.log.diagnostics import examine
+from polyarm.evaluation.log.folds import split
+from polyarm.evaluation.log.log import Log
+from polyarm.evaluation.log.order import looks_adaptive
+from polyarm.evaluation.log.reading import ESTIMATE, Columns, read_log
+from polyarm.evaluation.report.notes import method_notes, weight_notes
+from polyarm.evaluation.report.report import CandidateResult, Report
+from polyarm.evaluation.report.verdicts import judge
 from polyarm.models.model import Model
 from polyarm.simulation.progress import progress_bar
 from polyarm.tables.table import Table
@@ -67,6 +69,7 @@ def evaluate(
     [('logged', 0.5, None), ("Always('a')", 0.5, 'cannot tell')]
     """
     _check_options(estimator, model, adaptive, position)
+    check_polars()
     # Every candidate gets the same seed, so that none depends on the others in the call.
     fold_seed, own_seed = np.random.default_rng(int(seed_word(seed))).integers(2**62, size=2).tolist()
     entries = None if policies is None else read_entries(policies)
@@ -79,7 +82,7 @@ def evaluate(
 
     estimated = isinstance(propensity, str) and propensity == ESTIMATE
     if estimated:
-        from polyarm.evaluation.propensities import estimate_propensities
+        from polyarm.evaluation.log.propensities import estimate_propensities
 
         given = replace(given, propensity=estimate_propensities(given))
     if adaptive is None:
@@ -95,26 +98,29 @@ def evaluate(
 
     group = groups_of(len(clean), clean.unit)
     baseline = Baseline(clean.reward, group, adaptive)
-    tallies = {candidate: baseline.tally(estimator) for candidate in candidates.values()}
-    waiting = dict(tallies)
+    new_sums = baseline.sums_factory(estimator)
+    sums: dict[Candidate, WeightedSums] = {}
     for name, candidate in candidates.items():
         if estimator == "replay" and isinstance(candidate, PolicyCandidate) and candidate.learns:
-            steps = replay(candidate, group, waiting.pop(candidate))
+            sums[candidate] = new_sums()
+            steps = replay(candidate, group, sums[candidate])
             notes.append(f"The value of {name} is its mean over its first {steps:,} steps, from knowing nothing.")
     folds = split(clean, fold_seed)
     reward_model = RewardModel(clean, folds, baseline, model) if estimator in MODELLED else None
     with progress_bar("Evaluating", progress) as show:
-        score(clean, folds, group, waiting, reward_model, executor, show)
+        left = [candidate for candidate in candidates.values() if candidate not in sums]
+        sums |= score(clean, folds, group, left, new_sums, reward_model, executor, show)
 
-    outcomes = []
+    results = []
     for name, candidate in candidates.items():
         objection = findings.objection
         if isinstance(candidate, BanditCandidate) and candidate.contextual and findings.leaks:
             objection = objection or f"It was shown {listed(findings.leaks)}, which gives away the reward."
-        found = estimate(tallies[candidate], baseline, estimator, candidate.learns)
-        outcomes.append(Outcome(name, found, judge(found, baseline, len(candidates), objection), candidate.ship))
+        found = estimate(sums[candidate], baseline, estimator, candidate.learns)
+        verdict = judge(found, baseline, len(candidates), objection)
+        results.append(CandidateResult(name, found, verdict, candidate.as_bandit))
     title = f"{clean.name}: {len(clean):,} decisions among {clean.shown:,} arms; {ESTIMATORS[estimator]}"
-    return Report(title, clean.reward_name, baseline, outcomes, notes + outcome_notes(clean, outcomes))
+    return Report(title, clean.reward_name, baseline, results, notes + weight_notes(clean, results))
 
 
 def _check_options(estimator: object, model: object, adaptive: object, position: object) -> None:
