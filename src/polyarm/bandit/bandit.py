@@ -17,7 +17,7 @@ from polyarm.bandit import file
 from polyarm.bandit.arms import Arms
 from polyarm.bandit.carry import Change, carry
 from polyarm.bandit.rewards import PROPENSITIES, column, number
-from polyarm.bandit.schema import Schema, described, is_count
+from polyarm.bandit.schema import BanditSchema, described, is_count
 from polyarm.bandit.state import CLOSED, EVERY_ARM, LOCKED, LONG_CALLS, SHORT_CALLS, BanditState
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
@@ -63,10 +63,10 @@ class Bandit:
     ) -> None:
         names, encoder = Arms(arms), Encoder() if isinstance(arms, Mapping) else None
         features = described(encoder, arms) if encoder and isinstance(arms, Mapping) else None
-        self._begin(Schema.first(Auto() if policy is None else as_policy(policy), names, encoder, features))
+        self._begin(BanditSchema.first(Auto() if policy is None else as_policy(policy), names, encoder, features))
         self.reseed(seed)
 
-    def _begin(self, schema: Schema, started: tuple[Memory[BanditState], Problem] | None = None) -> "Bandit":
+    def _begin(self, schema: BanditSchema, started: tuple[Memory[BanditState], Problem] | None = None) -> "Bandit":
         self._lock, self._unseeded = threading.Lock(), False
         # Goes up before and after each change of arms, so that a call without the lock can tell that one has met it.
         self._edition = 0
@@ -76,7 +76,7 @@ class Bandit:
         _LIVING.add(self)
         return self
 
-    def _install(self, schema: Schema, memory: Memory[BanditState], calls: Calls, problem: Problem) -> None:
+    def _install(self, schema: BanditSchema, memory: Memory[BanditState], calls: Calls, problem: Problem) -> None:
         self._edition += 1
         self._schema, self._arms, self._memory, self._calls = schema, schema.arms, memory, calls
         self._state, self._capacity, self._singled_out = memory.state, problem.arms, problem.singled_out
@@ -327,7 +327,7 @@ class Bandit:
         with self._lock:
             old = self._schema
             features = None if old.arm_features is None else old.arm_features[self._arms.order()]
-            schema = Schema.first(as_policy(policy), Arms(list(self._arms.index)), old.arm_encoder, features)
+            schema = BanditSchema.first(as_policy(policy), Arms(list(self._arms.index)), old.arm_encoder, features)
         bandit = object.__new__(Bandit)._begin(schema)
         bandit.reseed(seed)
         return bandit
@@ -408,7 +408,7 @@ class Bandit:
         state = self._state if self._capacity == len(self._arms.names) else self._memory.view()
         return bool(state.statistics.counts.any())
 
-    def _adopt(self, schema: Schema, rows: Floats) -> Floats:
+    def _adopt(self, schema: BanditSchema, rows: Floats) -> Floats:
         """Take on the schema, with a state that has room for these rows."""
         if self._contexts:
             schema = schema.with_room_for(rows, int(self._contexts.used))
@@ -427,7 +427,7 @@ class Bandit:
         affordable = MOST_BYTES * self._capacity // self._memory.bytes.size - self._capacity - 1
         return max(min(len(self._arms.names) // 2 + 4, affordable), 0)
 
-    def _rebuild(self, schema: Schema, spare: int, removed: int | None = None) -> None:
+    def _rebuild(self, schema: BanditSchema, spare: int, removed: int | None = None) -> None:
         """Move to a new state that fits the schema, with all that has been learned."""
         schema, old = schema.with_spare(spare), self._schema
         memory, problem = _start(schema, spare)
@@ -447,7 +447,7 @@ class Bandit:
         self._install(schema, memory, calls, problem)
 
 
-def _start(schema: Schema, spare: int) -> tuple[Memory[BanditState], Problem]:
+def _start(schema: BanditSchema, spare: int) -> tuple[Memory[BanditState], Problem]:
     problem = schema.problem(spare)
     with within_memory():
         return Memory(BanditState(schema.concrete.start(problem), problem)), problem

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from polyarm.bandit.arms import Arms
 from polyarm.bandit.migrations import MIGRATIONS
-from polyarm.bandit.schema import Schema
+from polyarm.bandit.schema import BanditSchema
 from polyarm.bandit.state import BanditState
 from polyarm.core.errors import InputError
 from polyarm.core.jit.memory import MOST_BYTES, Memory, within_memory
@@ -33,7 +33,7 @@ _HEADER = "polyarm.json"
 _MOST_HEADER_BYTES = 2**28
 
 
-def check_storable(schema: Schema, memory: Memory[BanditState]) -> None:
+def check_storable(schema: BanditSchema, memory: Memory[BanditState]) -> None:
     if lost := memory.layout.uncarried:
         raise InputError(
             f"{schema.concrete!r} keeps {', '.join(lost)} as a Python object, which cannot be saved, copied or carried "
@@ -41,7 +41,7 @@ def check_storable(schema: Schema, memory: Memory[BanditState]) -> None:
         )
 
 
-def dump(schema: Schema, memory: Memory[BanditState]) -> bytes:
+def dump(schema: BanditSchema, memory: Memory[BanditState]) -> bytes:
     check_storable(schema, memory)
     arrays, arms = saved_arrays(memory.view()), schema.arms
     for policy in {repr(each): each for each in (schema.policy, schema.concrete)}.values():
@@ -83,7 +83,7 @@ def _kind(array: NDArray[Any]) -> str:
     return array.dtype.str[1:]
 
 
-def restore(data: bytes, name: str) -> tuple[Schema, Memory[BanditState], Problem]:
+def restore(data: bytes, name: str) -> tuple[BanditSchema, Memory[BanditState], Problem]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             header = json.loads(_member(archive, _HEADER, _MOST_HEADER_BYTES))
@@ -135,7 +135,7 @@ def _arrays(listing: dict[str, Any], data: bytes) -> dict[str, NDArray[Any]]:
     return arrays
 
 
-def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> Schema:
+def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> BanditSchema:
     policy, concrete = parse_policy(header["policy"]), parse_policy(header["concrete_policy"])
     arms, order = Arms(list(header["arms"])), header.get("order")
     if order is not None and sorted(order) != list(range(len(arms.names))):
@@ -144,7 +144,7 @@ def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> Schema
     arm_encoder = None if arm_features is None else Encoder.from_json(header["arm_encoder"])
     widths = (arm_encoder.width if arm_encoder else 0), encoder.width
     features = count("features", header["features"], least=encoder.width, most=encoder.width)
-    return Schema(
+    return BanditSchema(
         policy,
         concrete,
         arms if order is None else arms.shown_as(order),
@@ -158,7 +158,7 @@ def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> Schema
     )
 
 
-def _filled(schema: Schema, problem: Problem, arrays: dict[str, NDArray[Any]]) -> Memory[BanditState]:
+def _filled(schema: BanditSchema, problem: Problem, arrays: dict[str, NDArray[Any]]) -> Memory[BanditState]:
     if not _stands_for(schema, problem) or (schema.uses_context and not schema.policy.contextual):
         raise ValueError("policy")
     with within_memory():
@@ -180,7 +180,7 @@ def _filled(schema: Schema, problem: Problem, arrays: dict[str, NDArray[Any]]) -
     return memory
 
 
-def _stands_for(schema: Schema, problem: Problem) -> bool:
+def _stands_for(schema: BanditSchema, problem: Problem) -> bool:
     """A first context carries what the concrete policy has learned over to the given one, which must fit it."""
     policy, concrete = schema.policy, schema.concrete
     if problem.features or problem.arm_features is not None:

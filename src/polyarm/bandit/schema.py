@@ -19,7 +19,7 @@ _MOST_ROWS = 10**9
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
-class Schema:
+class BanditSchema:
     """A change makes a new one, which the bandit takes on only once its state is ready. So a refusal leaves nothing.
 
     The exception is an arm that comes or goes within the state's room: `arms` and `arm_features` then change in place.
@@ -41,7 +41,9 @@ class Schema:
     growth: tuple[tuple[int, int], ...] = ()
 
     @classmethod
-    def first(cls, policy: Policy, arms: Arms, arm_encoder: Encoder | None, arm_features: Floats | None) -> "Schema":
+    def first(
+        cls, policy: Policy, arms: Arms, arm_encoder: Encoder | None, arm_features: Floats | None
+    ) -> "BanditSchema":
         encoder = Keys() if policy.keyed else Encoder()
         schema = cls(policy, policy, arms, tuple(arms.names), encoder, policy.keyed, 16, arm_encoder, arm_features)
         concrete = policy.resolve(schema.problem())
@@ -80,7 +82,7 @@ class Schema:
 
     def taught(
         self, teach: Callable[[Encoder | Keys], Floats], rewarded: Callable[[], bool]
-    ) -> tuple["Schema", Floats]:
+    ) -> tuple["BanditSchema", Floats]:
         """With the features of the contexts that `teach` gives to an encoder, and their rows."""
         self._check_contextual()
         encoder = self.encoder.copy()
@@ -94,7 +96,7 @@ class Schema:
             schema = dataclasses.replace(schema, concrete=self.policy.resolve(schema.problem()))
         return schema, rows
 
-    def with_room_for(self, rows: Floats, used: int) -> "Schema":
+    def with_room_for(self, rows: Floats, used: int) -> "BanditSchema":
         """For `PerContext`, which holds so many contexts already. Its room doubles, so growing is cheap."""
         if used + len(rows) <= self.contexts or (needed := used + len(np.unique(rows, axis=0))) <= self.contexts:
             return self
@@ -102,7 +104,7 @@ class Schema:
             raise InputError(f"PerContext holds {MOST_CONTEXTS:,} contexts at most. Use Auto() for more.")
         return dataclasses.replace(self, contexts=1 << (needed - 1).bit_length())
 
-    def describing(self, name: Hashable, features: Any) -> tuple["Schema", Floats]:
+    def describing(self, name: Hashable, features: Any) -> tuple["BanditSchema", Floats]:
         """With columns for a new arm's features, and its row."""
         if self.arm_encoder is None or self.arm_features is None:
             raise InputError(f"The other arms have no features, so {shown(name)} cannot have any.")
@@ -114,7 +116,7 @@ class Schema:
             table = np.pad(table, ((0, 0), (0, row.size - table.shape[1])))
         return self._grown(arm_encoder=encoder, arm_features=table), row
 
-    def _grown(self, **changes: Any) -> "Schema":
+    def _grown(self, **changes: Any) -> "BanditSchema":
         schema = dataclasses.replace(self, **changes)
         if self.arm_encoder is None or schema.widths() == self.widths():
             return schema
@@ -124,14 +126,14 @@ class Schema:
         """The counts of columns for an arm's features and for a context."""
         return self.arm_encoder.width if self.arm_encoder else 0, self.encoder.width
 
-    def with_arm(self, name: Hashable, row: Floats | None) -> "Schema":
+    def with_arm(self, name: Hashable, row: Floats | None) -> "BanditSchema":
         arms, table = Arms([*self.arms.names, name]), self.arm_features
         table = None if table is None or row is None else np.vstack([table[: len(self.arms.names)], row])
         return dataclasses.replace(
             self, arms=arms.shown_as([*self.arms.index.values(), len(self.arms.names)]), arm_features=table
         )
 
-    def without_arm(self, position: int) -> "Schema":
+    def without_arm(self, position: int) -> "BanditSchema":
         """The later arms close up."""
         names, order, table = self.arms.names, self.arms.order(), self.arm_features
         order = order[order != position]
@@ -140,7 +142,7 @@ class Schema:
             self, arms=arms, arm_features=None if table is None else np.delete(table, position, 0)
         )
 
-    def with_spare(self, spare: int) -> "Schema":
+    def with_spare(self, spare: int) -> "BanditSchema":
         if self.arm_features is None:
             return self
         table = np.pad(self.arm_features[: len(self.arms.names)], ((0, spare), (0, 0)))

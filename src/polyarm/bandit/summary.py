@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from polyarm.bandit.arm_statistics import ArmStatistics
-from polyarm.bandit.schema import Schema
+from polyarm.bandit.schema import BanditSchema
 from polyarm.bandit.state import SHORT_CALLS, BanditState
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def summarise(schema: Schema, statistics: ArmStatistics, calls: Calls, context: Any) -> "pl.DataFrame":
+def summarise(schema: BanditSchema, statistics: ArmStatistics, calls: Calls, context: Any) -> "pl.DataFrame":
     import polars as pl
 
     model, counts = schema.concrete.estimator, statistics.counts.copy()

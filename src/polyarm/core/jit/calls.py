@@ -68,7 +68,7 @@ def call_method(context: Any, builder: Any, method: Callable[..., Any], owner: A
 
 
 def _link(context: Any, builder: Any, callee: Any, args: Any) -> Any:
-    context.add_linking_libs([callee.library])
+    context.add_linking_libs(list(callee.library.with_callees))
     return imputils.user_function(callee.fndesc, ())(context, builder, callee.signature, args)
 
 

@@ -21,7 +21,6 @@ from polyarm.core.jit.diagnosis import in_one_line, located
 from polyarm.core.jit.layout import Layout
 from polyarm.core.jit.native import StateType
 from polyarm.core.jit.options import options_for
-from polyarm.core.jit.pipeline import ProgramCompiler
 
 ENABLED = not numba.config.DISABLE_JIT
 _COMPILED: dict[tuple[Any, ...], Any] = {}
@@ -55,7 +54,6 @@ def _compile(layout: Layout, name: str, signature: tuple[Any, ...], long: bool) 
     function = types.FunctionType(method.__code__, method.__globals__, name, None, method.__closure__)
     function.__qualname__ = f"{method.__qualname__}_{key}"
     options = options_for(method, not built_in(method)) | {"forceinline": False, "nogil": long}
-    options["pipeline_class"] = ProgramCompiler
     try:
         with event.install_listener("numba:compile", _Announcer()), _without_collections():
             admit_callees(method)

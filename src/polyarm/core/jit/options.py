@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from polyarm.core.guards import built_in
-
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 
@@ -16,8 +14,6 @@ def options_for(function: Callable[..., Any], bounds_checked: bool) -> dict[str,
         "error_model": "numpy",
         "fastmath": marks.get("fastmath", False),
         "forceinline": not marks.get("outlined", False),
-        # Our own methods allocate nothing, so they need no reference counts. A user's may allocate.
-        "_nrt": not built_in(function),
         "no_cfunc_wrapper": True,
     }
 
@@ -37,10 +33,4 @@ def reordered(function: FunctionT) -> FunctionT:
 def fused(function: FunctionT) -> FunctionT:
     """Lets a · b + c be one instruction."""
     vars(function)["fastmath"] = {"contract"}
-    return function
-
-
-def elementwise(function: FunctionT) -> FunctionT:
-    """Promises that no turn of a loop touches what another writes, which spares the test for overlapping arrays."""
-    vars(function)["elementwise"] = True
     return function

@@ -1,93 +1,68 @@
-"""Turns Python functions into LLVM code, and optimises each whole program once.
+"""Turns a Python function into LLVM code that is optimised once, within the program that calls it.
 
-Left to itself, Numba optimises every function and makes machine code for it, and does both again in each
-caller. Our methods nest five or six deep, so that takes several times as long.
+Left to itself, Numba optimises every function and makes machine code for it, and does both again in each caller.
+Our methods nest five or six deep, so that takes several times as long. Numba has no public way to ask for less, so
+this file uses its insides. docs/benchmarks.md says what each use gains, and tests/core/jit/test_numba.py fails if
+Numba stops honouring one.
 """
 
 import functools
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
-from numba.core import codegen, compiler, typed_passes, untyped_passes
+from llvmlite import ir
+from numba.core import codegen, compiler
 from numba.core.registry import cpu_target
 
 from polyarm.core.guards import built_in, short_name
 from polyarm.core.jit.diagnosis import located, naming
-from polyarm.core.jit.hints import add_hints
 from polyarm.core.jit.options import options_for
 
-# Our own compiled code has no closures, comprehensions or whole-array expressions.
-_UNNEEDED = (untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites)
+# Loops over a handful of arms or features are the common case. One masked vector loop suits them better
+# than LLVM's usual unrolled loop with a scalar tail.
+_LOOP_HINTS = (
+    ("llvm.loop.vectorize.predicate.enable", ir.IntType(1)(1)),
+    ("llvm.loop.interleave.count", ir.IntType(32)(1)),
+    ("llvm.loop.unroll.runtime.disable",),
+)
+# The user's functions that are being compiled, the innermost last.
+_CULPRITS: list[str] = []
 
 
-class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
-    def __init__(self, target: Any, function: Callable[..., Any]) -> None:
-        super().__init__(target.codegen(), function.__qualname__)
-        self._elementwise = vars(function).get("elementwise", False)
+class _Piece(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A function that is only ever linked into a program, along with those that it calls."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # Each comes before all that it calls, because the linker drops what nothing has called yet.
+        self.with_callees: dict[Any, None] = {self: None}
+
+    def add_linking_library(self, library: Any) -> None:
+        self.with_callees.pop(library, None)
+        self.with_callees[library] = None
 
     def add_ir_module(self, module: ir.Module) -> None:
         for function in module.functions:
             if function.blocks:
-                add_hints(function, self._elementwise)
+                _add_hints(function)
         super().add_ir_module(module)
-
-    def _optimize_functions(self, module: binding.ModuleRef) -> None:
-        module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            if not function.is_declaration:
-                passes, builder = self._codegen._function_pass_manager()
-                passes.run(function, builder)
-
-
-class _Piece(_Library):
-    """A function that is only ever linked into a program, along with those that it calls."""
 
     def finalize(self) -> None:
         self._finalized = True
 
 
-class _Program(_Library):
-    def finalize(self) -> None:
-        callees_first: dict[Any, None] = {}
-
-        def visit(library: Any) -> None:
-            for callee in library._linking_libraries if isinstance(library, _Library) else ():
-                if callee not in callees_first:
-                    visit(callee)
-                    callees_first[callee] = None
-
-        visit(self)
-        self._linking_libraries = list(reversed(callees_first))  # The linker drops what nothing has called yet.
-        super().finalize()
-
-    def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr and not function.name.startswith("NRT_"):
-                function.linkage = binding.Linkage.internal
-        super()._optimize_final_module()
-
-
-class _Compiler(compiler.Compiler):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        if built_in(self.state.func_id.func):
-            passes.passes = [each for each in passes.passes if each[0] not in _UNNEEDED]
-        passes.finalize()
-        return [passes]
-
-
-class ProgramCompiler(_Compiler):
-    """The pipeline for a function that Python calls."""
-
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _Program(self.state.targetctx, function)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
-
-
-# The user's functions that are being compiled, the innermost last.
-_CULPRITS: list[str] = []
+def _add_hints(function: ir.Function) -> None:
+    if "alwaysinline" not in function.attributes:
+        function.attributes.add("noinline")
+        function.attributes.add("cold")  # So that a caller keeps its registers for the paths that make no call.
+    module = function.module
+    hints = [module.add_metadata(hint) for hint in _LOOP_HINTS]
+    # A loop's hints are read from the branch that leads back to its start, and any may become that one.
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, *hints)
+    for block in function.blocks:
+        if isinstance(block.terminator, ir.ConditionalBranch):
+            block.terminator.set_metadata("llvm.loop", loop)
 
 
 def piece(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -111,8 +86,8 @@ def _piece(function: Callable[..., Any], arguments: tuple[Any, ...], culprit: st
     options = options_for(function, bounds_checked=culprit is not None)
     cpu_target.options.parse_as_flags(flags, options | {"nopython": True, "no_cpython_wrapper": True})
     flags.no_compile = True
-    pipeline = _Compiler(cpu_target.typing_context, context, _Piece(context, function), arguments, None, flags, {})
+    library = _Piece(context.codegen(), function.__qualname__)
     try:
-        return pipeline.compile_extra(function)
+        return compiler.compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
     except Exception as error:  # Numba refuses some code with errors of any class.
         raise located(error, function) from None

@@ -11,7 +11,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.core.jit.options import elementwise, outlined
+from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.maths import log
 from polyarm.core.numerics.variates import gamma_constants, propose_gamma, to_normals, to_uniform
 from polyarm.core.state import State
@@ -114,7 +114,6 @@ def make_uniforms(rng: Random, out: Floats) -> None:
 
 
 @outlined
-@elementwise
 def make_normals(rng: Random, out: Floats) -> None:
     pairs = out.size >> 1
     start = rng.reserve(pairs)

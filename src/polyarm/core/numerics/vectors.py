@@ -8,7 +8,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints, Reals
 from polyarm.core.jit.intrinsics import greater, lesser, prefetch
-from polyarm.core.jit.options import elementwise, outlined, reordered
+from polyarm.core.jit.options import outlined, reordered
 from polyarm.core.numerics.maths import exp, log
 from polyarm.core.numerics.random import Random
 
@@ -23,7 +23,6 @@ def fill(values: Reals, size: int, value: float) -> None:
         values[i] = value
 
 
-@elementwise
 def copy(source: Floats, target: Floats) -> None:
     for i in range(source.size):
         target[i] = source[i]
@@ -40,7 +39,6 @@ def gather(source: Floats, positions: Ints, target: Floats) -> None:
         target[i] = source[positions[i]]
 
 
-@elementwise
 def scale(source: Floats, factor: float, target: Floats) -> None:
     for i in range(source.size):
         target[i] = factor * source[i]
@@ -63,7 +61,6 @@ def dot(left: Reals, right: Reals, size: int) -> float:
 
 
 @reordered
-@elementwise
 def add_scaled(target: Reals, factor: float, source: Reals, size: int) -> None:
     factor = target.dtype.type(factor)
     for i in range(size):

@@ -4,7 +4,7 @@ import math
 from typing import ClassVar
 
 from polyarm.core.arrays import Floats
-from polyarm.core.jit.options import elementwise, outlined
+from polyarm.core.jit.options import outlined
 from polyarm.core.problem import Problem
 from polyarm.models.linear.ridge import RegressionBeliefs, RidgeBeliefs
 from polyarm.models.model import Beliefs, Model
@@ -58,7 +58,6 @@ class LinearBeliefs(RegressionBeliefs):
         self.strength = 1.0
         self.next_review = 1.0
 
-    @elementwise
     def read(self, x: Floats) -> None:
         row, origin = self._row[1:], self.features.origin
         for j in range(x.size):

@@ -4,7 +4,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.jit.blas import add_product
-from polyarm.core.jit.options import elementwise, fused, outlined
+from polyarm.core.jit.options import fused, outlined
 from polyarm.core.numerics.vectors import copy, fill
 from polyarm.core.state import State
 from polyarm.models.linear.regression import Regression
@@ -80,7 +80,6 @@ class PredictionCache(State):
                 _add_squares(out, strip[i], strip[i + 1], strip[i + 2], strip[i + 3])
 
 
-@elementwise
 @fused
 def _add_squares(sums: Floats, a: Floats, b: Floats, c: Floats, d: Floats) -> None:
     for i in range(sums.size):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.jit.options import elementwise, outlined
+from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.vectors import copy
 from polyarm.core.state import State
 from polyarm.models.statistics.moments import welford
@@ -38,7 +38,6 @@ class Scaler(State):
         self.centre = np.zeros(features)
         self.scale = np.zeros(features)
 
-    @elementwise
     def update(self, x: Floats) -> bool:
         """Take in a context. True if some feature has outgrown its settled scale."""
         if self.count == 0.0:
@@ -81,7 +80,6 @@ class Scaler(State):
             count += 1.0 if scale > 0.0 else 0.0
         return max(count, 1.0)
 
-    @elementwise
     def standardise(self, x: Floats, out: Floats) -> None:
         for j in range(x.size):
             out[j] = (x[j] - self.origin[j] - self.centre[j]) / self.scale[j] if self.scale[j] > 0.0 else 0.0

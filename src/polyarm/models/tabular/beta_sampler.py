@@ -3,7 +3,7 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.jit.options import elementwise, outlined
+from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.variates import gamma_constants, propose_gamma
 from polyarm.core.state import State
@@ -29,7 +29,6 @@ class BetaSampler(State):
         self.d[i], self.c[i] = gamma_constants(alpha)
         self.d[size + i], self.c[size + i] = gamma_constants(beta)
 
-    @elementwise
     def draw(self, out: Floats, rng: Random) -> None:
         size, gammas, unsure = out.size, self.gammas, 0
         if not self.stocked:
