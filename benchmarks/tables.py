@@ -24,7 +24,7 @@ _BLOCK = 250_000
 # What each imports, and how it then reads a CSV file.
 _PROGRAMS = {
     "polyarm": (
-        "import polyarm.tables.delimited; from polyarm.tables.reader import read_table",
+        "import polyarm.tables.formats.delimited; from polyarm.tables.reader import read_table",
         "table = read_table(path); table.features(table.columns)",
     ),
     "pandas": ("import pandas", "pandas.read_csv(path)"),

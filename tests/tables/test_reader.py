@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from polyarm.core.errors import InputError
 from polyarm.tables import limits
-from polyarm.tables.column import Column
-from polyarm.tables.kinds import as_shown
-from polyarm.tables.numbers import Notation
+from polyarm.tables.cells.column import Column
+from polyarm.tables.cells.kinds import as_shown
+from polyarm.tables.cells.numbers import Notation
 from polyarm.tables.reader import read_table
 
 CLEAN = "arm,views,rate\nCafé crème,1234,0.5\n007,20,1.25\nNA,3,2\n"
@@ -288,8 +288,8 @@ def test_a_table_may_be_empty_when_asked(read):
 
 
 def test_a_long_file_is_spooled_to_disk_and_reads_the_same(read, monkeypatch):
-    monkeypatch.setattr("polyarm.tables.spool.HELD_BYTES", 1000)
-    monkeypatch.setattr("polyarm.tables.blocks.BATCH_BYTES", 1)
+    monkeypatch.setattr("polyarm.tables.formats.spool.HELD_BYTES", 1000)
+    monkeypatch.setattr("polyarm.tables.formats.blocks.BATCH_BYTES", 1)
     rows = np.arange(200_000)
     table = read("id,half,kind\n" + "".join(f"{n},{n / 2 or ''},k{n % 3}\n" for n in rows.tolist()))
     found = table.take(rows[::-1]).features(table.columns).reverse()
@@ -308,7 +308,7 @@ def test_a_full_disk_is_named_as_the_cause(read, monkeypatch):
     def full():
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("polyarm.tables.spool.HELD_BYTES", 10)
+    monkeypatch.setattr("polyarm.tables.formats.spool.HELD_BYTES", 10)
     monkeypatch.setattr("tempfile.TemporaryFile", full)
     with pytest.raises(InputError, match=r"No space left on device\. Set TMPDIR"):
         read(CLEAN)
@@ -345,7 +345,7 @@ def test_a_space_before_a_quote_is_skipped_below_the_first_rows(read):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_characters_and_line_ends_survive_the_joints_between_pieces(read, monkeypatch, encoding):
-    monkeypatch.setattr("polyarm.tables.delimited.PIECE_BYTES", 101)
+    monkeypatch.setattr("polyarm.tables.formats.delimited.PIECE_BYTES", 101)
     table = read(("Título\r\n\r\nx,y\r\n" + "1,é€😀\r\n" * 300).encode(encoding))
     assert table.text("y").to_list() == ["é€😀"] * 300
     assert table.where(299).endswith("row 303")

@@ -1,1 +1,1 @@
-"""Users' data: reading tables, writing them safely, and turning contexts into vectors."""
+"""Reading a table from a file or a frame, as typed columns, and writing one as CSV."""

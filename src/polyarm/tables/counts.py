@@ -7,8 +7,8 @@ import polars as pl
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.kinds import composed
-from polyarm.tables.layout import TOTAL
+from polyarm.tables.cells.kinds import composed
+from polyarm.tables.formats.layout import TOTAL
 from polyarm.tables.reader import Table, read_table
 from polyarm.tables.table import plain_name
 

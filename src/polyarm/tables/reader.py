@@ -15,8 +15,8 @@ import polars as pl
 
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
-from polyarm.tables.frames import Frame
-from polyarm.tables.numbers import Notation
+from polyarm.tables.cells.numbers import Notation
+from polyarm.tables.formats.frames import Frame
 from polyarm.tables.table import Table, Wanted, choose_columns
 
 __all__ = ["Table", "read_table"]
@@ -86,15 +86,15 @@ def _read_file(file: IO[bytes], name: str, columns: Wanted) -> Table:
     if start.startswith(_PARQUET):
         return _from_frame(pl.scan_parquet(_held(file, name)), name, first_row=1)
     if start.startswith(b"PK\x03\x04"):
-        from polyarm.tables.workbook import read_workbook
+        from polyarm.tables.formats.workbook import read_workbook
 
         return read_workbook(_held(file, name), name)
     if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"{", b"[{", b"[\n", b"[\r")):
-        from polyarm.tables.json_lines import read_json_lines
+        from polyarm.tables.formats.json_lines import read_json_lines
 
         frame = read_json_lines(_held(file, name), name)
         return replace(_from_frame(frame, name, first_row=1), notation=Notation())
-    from polyarm.tables.delimited import read_delimited
+    from polyarm.tables.formats.delimited import read_delimited
 
     return read_delimited(file, name, columns)
 

@@ -14,9 +14,9 @@ import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.column import Cells, Column
-from polyarm.tables.kinds import as_numbers, as_shown, tidied
-from polyarm.tables.numbers import Notation
+from polyarm.tables.cells.column import Cells, Column
+from polyarm.tables.cells.kinds import as_numbers, as_shown, tidied
+from polyarm.tables.cells.numbers import Notation
 
 # Columns are fetched from a query together, up to this many cells.
 _FETCHED_CELLS = 2**24

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from polyarm.core.errors import InputError
-from polyarm.tables.column import Cells
+from polyarm.tables.cells.column import Cells
 
 _TEXT = (pl.Enum, pl.Null)
 

@@ -10,11 +10,11 @@ from typing import IO
 import polars as pl
 
 from polyarm.tables import limits
-from polyarm.tables.blocks import Blocks, SplitError
-from polyarm.tables.dialect import SAMPLE_BYTES, Dialect
-from polyarm.tables.feed import PIECE_BYTES
-from polyarm.tables.layout import find_header, without_totals
-from polyarm.tables.numbers import Notation
+from polyarm.tables.cells.numbers import Notation
+from polyarm.tables.formats.blocks import Blocks, SplitError
+from polyarm.tables.formats.dialect import SAMPLE_BYTES, Dialect
+from polyarm.tables.formats.feed import PIECE_BYTES
+from polyarm.tables.formats.layout import find_header, without_totals
 from polyarm.tables.table import Table, Wanted, choose_columns
 
 

@@ -16,8 +16,8 @@ import pyarrow.csv
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
-from polyarm.tables.feed import BLOCK_BYTES, feed
-from polyarm.tables.spool import Spool
+from polyarm.tables.formats.feed import BLOCK_BYTES, feed
+from polyarm.tables.formats.spool import Spool
 
 # Blocks are spooled together, so that even a wide table has many cells of a column at a time.
 BATCH_BYTES = 16 * 2**20

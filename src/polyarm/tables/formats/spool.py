@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from polyarm.tables.column import Cells
+from polyarm.tables.cells.column import Cells
 
 HELD_BYTES = 128 * 2**20
 _FEWEST_CODED_ROWS = 4096

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from polyarm.tables.column import Column
-from polyarm.tables.dates import LOOKS_LIKE_DATE, parse_dates
+from polyarm.tables.cells.column import Column
+from polyarm.tables.cells.dates import LOOKS_LIKE_DATE, parse_dates
+from polyarm.tables.cells.numbers import LOOKS_LIKE_NUMBER, Notation, bare_numbers, parse_numbers
 from polyarm.tables.export import unescape
-from polyarm.tables.numbers import LOOKS_LIKE_NUMBER, Notation, bare_numbers, parse_numbers
 
 # These mean "missing" among numbers, booleans and dates. Among words they are words: NA is Namibia.
 _MISSING = ["NA", "na", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "?", "-", "–", "—", "\\N"]

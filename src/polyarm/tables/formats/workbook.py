@@ -11,9 +11,9 @@ import polars as pl
 
 from polyarm.core.errors import InputError
 from polyarm.tables import limits
-from polyarm.tables.frames import Frame
-from polyarm.tables.layout import HEAD_ROWS, find_header, without_totals
-from polyarm.tables.numbers import Notation
+from polyarm.tables.cells.numbers import Notation
+from polyarm.tables.formats.frames import Frame
+from polyarm.tables.formats.layout import HEAD_ROWS, find_header, without_totals
 from polyarm.tables.table import Table
 
 # With no handler at all, Python would print a warning for each empty column.

@@ -10,7 +10,7 @@ import chardet
 
 from polyarm.core.errors import InputError
 from polyarm.tables import limits
-from polyarm.tables.layout import HEAD_ROWS
+from polyarm.tables.formats.layout import HEAD_ROWS
 
 SAMPLE_BYTES = 2 * limits.MOST_ROW_BYTES
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
