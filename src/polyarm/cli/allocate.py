@@ -22,6 +22,7 @@ def allocate(
     arm: options.Arm = None,
     trials: options.Trials = None,
     successes: options.Successes = None,
+    encoding: options.Encoding = None,
     explore: Annotated[float, typer.Option(metavar="SHARE", help="The share of traffic to spread evenly.")] = 0.1,
     seed: Annotated[int | None, typer.Option(hidden=True)] = None,
     as_json: options.Json = False,
@@ -33,7 +34,7 @@ def allocate(
     # Nothing here is random. --seed is accepted so that a script can pass it to every command.
     if not 0 <= explore <= 1:
         raise typer.BadParameter(f"{explore} is not from 0 to 1.", param_hint="--explore")
-    counts = read_counts(file, arm, trials, successes)
+    counts = read_counts(file, arm, trials, successes, encoding)
     note_sums(counts)
     note_lookalikes(counts.arms)
     table = _allocation(counts, explore)

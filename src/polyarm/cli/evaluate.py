@@ -36,6 +36,7 @@ def evaluate(
     unit: Annotated[str | None, _column("The user, where one has several rows.")] = None,
     position: Annotated[str | None, _column("The place in a slate.")] = None,
     eligible: Annotated[str | None, _column("The arms on offer in each row.")] = None,
+    encoding: options.Encoding = None,
     policy: options.Policies = None,
     bandit: Annotated[list[Path] | None, _file("--bandit", "A saved bandit, as a candidate.", True)] = None,
     probabilities: Annotated[
@@ -75,6 +76,7 @@ def evaluate(
             unit=unit,
             position=position,
             eligible=eligible,
+            encoding=encoding,
             estimator=estimator,
             adaptive=adaptive,
             seed=seed,

@@ -4,6 +4,7 @@ import _thread
 import io
 import sys
 import threading
+import warnings
 from typing import Annotated
 
 import typer
@@ -60,7 +61,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     previous, sys.unraisablehook = sys.unraisablehook, _hear_interrupt
     try:
-        app(arguments, prog_name="polyarm")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *place, **details: note(str(message))
+            app(arguments, prog_name="polyarm")
     except (PolyarmError, OSError) as error:
         note(f"Error: {error}")
         sys.exit(1)

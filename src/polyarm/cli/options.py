@@ -32,6 +32,10 @@ Policies = Annotated[
 Arm = Annotated[str | None, typer.Option("--arm", metavar="COLUMN", help="The column of arms' names.")]
 Trials = Annotated[str | None, typer.Option("--trials", metavar="COLUMN", help="The column of trials.")]
 Successes = Annotated[str | None, typer.Option("--successes", metavar="COLUMN", help="The column of successes.")]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The file's encoding, such as cp1251. [default: a guess]"),
+]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]

@@ -37,6 +37,7 @@ def simulate(
     arm: options.Arm = None,
     trials: options.Trials = None,
     successes: options.Successes = None,
+    encoding: options.Encoding = None,
     threads: Annotated[int | None, typer.Option(metavar="N", help="[default: all cores]")] = None,
     scheduler: options.Scheduler = None,
     seed: options.Seed = None,
@@ -50,15 +51,17 @@ def simulate(
         raise InputError("--label names a column of --table, which was not given.")
     if (arm, trials, successes) != (None, None, None) and counts is None:
         raise InputError("--arm, --trials and --successes name columns of --counts, which was not given.")
+    if encoding is not None and env is not None:
+        raise InputError("--encoding is that of --counts or --table, and neither was given.")
 
     import polyarm as pa
     from polyarm.core import executors
 
     policies = [pa.parse_policy(text) for text in policy or ()]
     if counts is not None:
-        environment: pa.Environment = pa.CountArms(counts, arm, trials, successes)
+        environment: pa.Environment = pa.CountArms(counts, arm, trials, successes, encoding)
     elif table is not None:
-        environment = pa.LabelledTable(table, label or "label")
+        environment = pa.LabelledTable(table, label or "label", encoding=encoding)
     else:
         environment = pa.parse_environment(env or "")
     note_lookalikes(environment.names or ())

@@ -25,6 +25,7 @@ class CountArms(TableEnvironment):
     arm: str | None = None
     trials: str | None = None
     successes: str | None = None
+    encoding: str | None = None
 
     def check(self) -> None:
         self.counts  # noqa: B018
@@ -33,7 +34,7 @@ class CountArms(TableEnvironment):
     def counts(self) -> "Counts":
         from polyarm.tables.counts import read_counts
 
-        return read_counts(self.table, self.arm, self.trials, self.successes)
+        return read_counts(self.table, self.arm, self.trials, self.successes, self.encoding)
 
     @property
     def names(self) -> tuple[Hashable, ...]:

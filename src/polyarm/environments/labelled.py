@@ -31,6 +31,7 @@ class LabelledTable(TableEnvironment):
     label: str = "label"
     shuffle: bool = True
     rates: Sequence[float] = (1, 0)
+    encoding: str | None = None
 
     def check(self) -> None:
         self.check_kind("label", str, "a column's name")
@@ -47,7 +48,7 @@ class LabelledTable(TableEnvironment):
         from polyarm.features.encoder import Encoder
         from polyarm.tables.reader import read_table
 
-        table = read_table(self.table)
+        table = read_table(self.table, encoding=self.encoding)
         column = table.find(self.label)
         labels = table.text(column)
         if labels.null_count():

@@ -25,7 +25,7 @@ MOST_CANDIDATES = 1000
 MOST_DEFAULT_ARMS = 100
 
 
-def read_entries(given: object) -> dict[str, Entry]:
+def read_entries(given: object, encoding: str | None = None) -> dict[str, Entry]:
     """One candidate, a list of them, or a dict of them by name."""
     pairs: list[tuple[str | None, object]]
     if isinstance(given, Mapping) and not any(isinstance(each, list | np.ndarray) for each in given.values()):
@@ -38,7 +38,7 @@ def read_entries(given: object) -> dict[str, Entry]:
         )
     entries: dict[str, Entry] = {}
     for name, each in pairs:
-        entry = _entry(each)
+        entry = _entry(each, encoding)
         name = unique = name or _name(entry)
         copies = 1
         while unique in entries or unique == LOGGED:
@@ -64,11 +64,11 @@ def arms_of(entry: Entry) -> list[str]:
     return list(map(arm_text, entry.arms if isinstance(entry, Bandit) else named_arms(entry)))
 
 
-def _entry(given: object) -> Entry:
+def _entry(given: object, encoding: str | None) -> Entry:
     if isinstance(given, Bandit):
         return given
     if isinstance(given, os.PathLike) or (isinstance(given, str) and _is_path(given)):
-        return read_table(given)
+        return read_table(given, encoding=encoding)
     if isinstance(given, Policy | str | type):
         return as_policy(given)  # type: ignore[arg-type]
     try:

@@ -40,6 +40,7 @@ def evaluate(
     unit: str | None = None,
     position: str | None = None,
     eligible: str | None = None,
+    encoding: str | None = None,
     estimator: str = "dr",
     model: Model | None = None,
     adaptive: bool | None = None,
@@ -55,6 +56,7 @@ def evaluate(
     `arm`, `reward` and `propensity` name columns, and default to those names. `propensity` may also be one
     number, or "estimate". `context` names what was known before each decision, `unit` the user behind repeated
     rows, `position` the place in a slate, and `eligible` the arms on offer. An experiment's log needs no names.
+    `encoding` is that of the files, if they are text; left out, it is guessed.
 
     `estimator` is "dr", "ips", "snips", "dm" or "replay". `model` predicts rewards for "dr" and "dm":
     `Linear()` with a context, unless given. `adaptive` says whether a learning policy wrote the log, in the
@@ -69,10 +71,10 @@ def evaluate(
     _check_options(estimator, model, adaptive, position)
     # Every candidate gets the same seed, so that none depends on the others in the call.
     fold_seed, own_seed = np.random.default_rng(int(seed_word(seed))).integers(2**62, size=2).tolist()
-    entries = None if policies is None else read_entries(policies)
+    entries = None if policies is None else read_entries(policies, encoding)
     if context is not None:
         context = list(context) if isinstance(context, Iterable) and not isinstance(context, str) else [context]
-    columns = Columns(arm, reward, propensity, context, unit, position, eligible)
+    columns = Columns(arm, reward, propensity, context, unit, position, eligible, encoding)
     given = read_log(log, columns, [name for entry in (entries or {}).values() for name in arms_of(entry)])
     if model is not None:
         check_rewards(model, model.reward_range, given)

@@ -35,6 +35,7 @@ class Columns:
     unit: str | None = None
     position: str | None = None
     eligible: str | None = None
+    encoding: str | None = None
 
 
 def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -> Log:
@@ -97,7 +98,7 @@ def _read(source: object, columns: Columns) -> Table:
         seen[name] = None
         return plain_name(name) in wanted or name.startswith(CONTEXT_PREFIX)
 
-    table = read_table(source, needed, empty=True)
+    table = read_table(source, needed, empty=True, encoding=columns.encoding)
     return read_table(replace(table, columns=tuple(seen)))
 
 

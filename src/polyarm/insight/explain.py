@@ -28,7 +28,12 @@ _NEGLIGIBLE = 0.02
 
 
 def explain(
-    bandit: Bandit, contexts: Any, rows: int = 2000, seed: int | None = 0, progress: bool | None = None
+    bandit: Bandit,
+    contexts: Any,
+    rows: int = 2000,
+    seed: int | None = 0,
+    progress: bool | None = None,
+    encoding: str | None = None,
 ) -> Explanation:
     """What a contextual bandit has learned, from its values on a sample of up to `rows` of the `contexts`.
 
@@ -45,7 +50,7 @@ def explain(
     # A copy, so that a bandit still at work is explained as it stood at one moment.
     bandit = bandit.greedy()
     size = min(count("rows", rows, least=2, most=MOST_ROWS), _CELLS // len(bandit.arms))
-    sample = draw_sample(bandit, contexts, size, np.random.default_rng(int(seed_word(seed))))
+    sample = draw_sample(bandit, contexts, size, np.random.default_rng(int(seed_word(seed))), encoding)
     views = list(map(views_of, sample.columns))
     changed, donors = _pairs(len(sample.values), size)
     before, measured = sample.values[changed], []

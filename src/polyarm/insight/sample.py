@@ -28,14 +28,16 @@ class Sample:
     """The values of the changed rows, one swap after another."""
 
 
-def draw_sample(bandit: Bandit, contexts: Any, size: int, random: np.random.Generator) -> Sample:
+def draw_sample(
+    bandit: Bandit, contexts: Any, size: int, random: np.random.Generator, encoding: str | None = None
+) -> Sample:
     if not is_table(contexts):
         total, rows = _some_rows(bandit, contexts, size, random)
         return (_of_keys if bandit.policy.keyed else _of_rows)(bandit, rows, total)
     names = bandit.features or []
     if names and isinstance(names[0], int):
         raise InputError(f"{bandit!r} learned from sequences of {len(names)} values. Give an array or a list of them.")
-    table = read_table(contexts, columns=names or None)
+    table = read_table(contexts, columns=names or None, encoding=encoding)
     total, table = len(table), table.take(_chosen(len(table), size, random))
     if bandit.policy.keyed:
         return _of_keys(bandit, table.features(table.columns).to_dicts(), total)

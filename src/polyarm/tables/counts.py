@@ -30,7 +30,11 @@ class Counts:
 
 
 def read_counts(
-    source: object, arm: str | None = None, trials: str | None = None, successes: str | None = None
+    source: object,
+    arm: str | None = None,
+    trials: str | None = None,
+    successes: str | None = None,
+    encoding: str | None = None,
 ) -> Counts:
     """Each arm's totals, in order of first appearance. Columns that are not named go by their usual names.
 
@@ -40,7 +44,7 @@ def read_counts(
     """
     if isinstance(source, Counts):
         return source
-    table = read_table(source)
+    table = read_table(source, encoding=encoding)
     arm, trials, successes = _columns(table, {"arm": arm, "trials": trials, "successes": successes})
     names = composed(table.text(arm))
     tried, won = table.numbers(trials, counts=True), table.numbers(successes, counts=True)

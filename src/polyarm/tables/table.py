@@ -104,6 +104,8 @@ class Table:
             # Spreadsheets and pandas keep whole numbers as floats.
             if _whole(cells, 2**53):
                 cells = cells.cast(pl.Int64)
+        elif cells.dtype.is_decimal():
+            cells = cells.cast(pl.String).str.replace(r"\.0*$|(\.\d*?)0+$", "$1")
         elif cells.dtype == pl.Duration:
             cells = cells.dt.to_string()
         elif cells.dtype.is_nested():
@@ -152,11 +154,14 @@ class Table:
         values = as_shown(column, self.notation) if self.notation and from_text else column.cells
         if values.dtype == pl.String:
             values = values.cast(pl.Categorical)
-        elif values.dtype.is_float():
+        elif values.dtype.is_float() or values.dtype.is_decimal():
+            values = values.cast(pl.Float64) if values.dtype.is_decimal() else values
             if not math.isfinite(values.sum()):
                 column.refuse(~values.is_finite(), "a finite number, or nothing for a missing one")
             if from_text and _whole(values, 2**31):
                 values = values.cast(pl.Int32).shrink_dtype()
+            elif not column.cells.dtype.is_float() and _whole(values, math.inf):
+                values = _exact(column.cells, values)
         return column.spread(values)
 
     def _column(self, column: str, lists: bool = False) -> Column:
@@ -169,7 +174,7 @@ class Table:
     def _fetch(self, names: list[str], lists: bool = False, categories: bool = False) -> Callable[[str], Column]:
         for name in names:
             kind = self.cells.collect_schema()[name]
-            if (kind.is_nested() and not lists) or isinstance(kind, pl.Object | pl.Binary):
+            if (kind.is_nested() and not lists) or isinstance(kind, pl.Object | pl.Binary | pl.BaseExtension):
                 raise InputError(
                     f"{self.name}: column {shown(name)} holds {kind} values. "
                     "Expected one number, boolean, date or text in each cell."
@@ -183,7 +188,15 @@ class Table:
         return unpack
 
 
-def _whole(values: pl.Series, below: int) -> bool:
+def _whole(values: pl.Series, below: float) -> bool:
     numbers = values.drop_nulls().to_numpy() if values.has_nulls() else values.to_numpy()
     # Most columns of fractions show it at once.
     return all((np.floor(some) == some).all() and (abs(some) < below).all() for some in (numbers[:64], numbers))
+
+
+def _exact(cells: pl.Series, values: pl.Series) -> pl.Series:
+    """Whole `values` as integers, if floats would round them: long identifiers would run together."""
+    if _whole(values, 2**53):
+        return values
+    integers = cells.cast(pl.String).str.strip_chars().str.replace(r"\.0*$", "").cast(pl.Int128, strict=False)
+    return integers if integers.null_count() == values.null_count() else values

@@ -1,76 +1,115 @@
-"""CSV and its kin, read in blocks so that a long log never lies in memory as text."""
+"""CSV and TSV, read by Arrow in blocks so that a long log never lies in memory as text.
 
-import codecs
+Polars pads a short row in silence and loses its place at a stray quote. DuckDB refuses mixed line ends, and does not
+say where it skipped an empty line.
+"""
+
+import contextlib
 import csv
 import io
 import itertools
+import os
+import tempfile
 from collections.abc import Iterator
-from typing import IO
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.csv
 
+from polyarm.core.errors import InputError
 from polyarm.tables import limits
 from polyarm.tables.cells.numbers import Notation
-from polyarm.tables.formats.blocks import Blocks, SplitError
-from polyarm.tables.formats.dialect import SAMPLE_BYTES, Dialect
-from polyarm.tables.formats.feed import PIECE_BYTES
-from polyarm.tables.formats.layout import find_header, without_totals
+from polyarm.tables.formats.dialect import Dialect
+from polyarm.tables.formats.layout import HEAD_ROWS, find_header, without_totals
+from polyarm.tables.formats.spool import Spool
 from polyarm.tables.table import Table, Wanted, choose_columns
 
+# Blocks of 1 MiB are stored together, so that even a wide table has many cells of a column at a time.
+BATCH_BYTES = 16 * 2**20
 
-def read_delimited(file: IO[bytes], name: str, columns: Wanted) -> Table:
-    dialect = Dialect.of(file.read(SAMPLE_BYTES), name)
-    head, starts = dialect.head()
+
+def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Path | None, zipped: bool) -> Table:
+    """`path` is where the `text` can be opened again: None for a pipe."""
+    dialect = Dialect(text, name)
+    separator, head = dialect.separator, list(itertools.islice(dialect.rows(), HEAD_ROWS))
     header, names = find_header(head, name)
     wanted = set(choose_columns(columns, list(names.values()), name))
-    names = {position: column for position, column in names.items() if column in wanted}
-    blocks = Blocks(name, header + 2, len(head[header]), dialect.separator, names)
-    if dialect.has_spaces_before_quotes():
-        blocks.read(_rewritten(file, dialect, header))
-    else:
-        try:
-            blocks.read(_decoded(file, dialect, sum(map(len, dialect.lines[: starts[header]]))))
-        except SplitError:
-            _check_rows(file, dialect)
+    spool = Spool(name, {column: position for position, column in names.items() if column in wanted})
+    positions = [str(position) for position in range(len(head[header]))]
+    dialect.check_rows(header, len(positions), stop=dialect.quoted_lines)
+    blank_lines: list[int] = []
+
+    def skip_if_blank(ragged: Any) -> str:
+        blank_lines.append(ragged.number - header - 2)
+        blank = not ragged.text.replace(separator, "").replace('"', "").strip()
+        return "skip" if blank and len(blank_lines) <= limits.MOST_EMPTY_ROWS else "error"
+
+    # On several threads, Arrow cannot tell the number of a ragged row.
+    reading = pyarrow.csv.ReadOptions(
+        use_threads=False, block_size=limits.MOST_ROW_BYTES, column_names=positions, skip_rows_after_names=header
+    )
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip_if_blank
+    )
+    as_text = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(positions, pa.string()), null_values=[""], strings_can_be_null=True
+    )
+    try:
+        with _as_utf8(dialect, path, zipped) as stream:
+            _store(pyarrow.csv.open_csv(stream, reading, parsing, as_text), spool)
+    except (pa.ArrowInvalid, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
             raise
-        # A row of several lines is either meant, or the work of an unclosed quote.
-        if blocks.joined_lines and not dialect.whole:
-            _check_rows(file, dialect)
+        limits.check_size(name, len(blank_lines), limits.MOST_EMPTY_ROWS, "empty rows")
+        dialect.check_rows(header, len(positions))
+        raise InputError(f"{name} cannot be read as CSV: {error}") from None
+    # A cell of several lines is either meant, or the work of an unclosed quote, which Arrow lets pass.
+    if spool.has_line_ends:
+        dialect.check_rows(header, len(positions))
     cells = pl.Series([cell for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
-    notation = Notation.of(cells, dialect.separator)
-    table = Table(name, blocks.spool, tuple(names.values()), blocks.rows, header + 2, blocks.gaps, notation)
-    return without_totals(table, blocks.last)
+    gaps = (np.array(spool.empty_rows, np.int64), np.array(blank_lines, np.int64))
+    kept = tuple(spool.collect_schema())
+    return without_totals(
+        Table(name, spool, kept, spool.rows, header + 2, gaps, Notation.of(cells, separator)), spool.last
+    )
 
 
-def _decoded(file: IO[bytes], dialect: Dialect, skipped: int) -> Iterator[str]:
-    """The text in pieces, from the character `skipped`."""
-    file.seek(0)
-    pieces = codecs.iterdecode(iter(lambda: file.read(PIECE_BYTES), b""), dialect.encoding)
-    for number, piece in enumerate(pieces):
-        text = piece if number else piece.removeprefix("\ufeff")
-        yield text[skipped:]
-        skipped = max(skipped - len(text), 0)
+@contextlib.contextmanager
+def _as_utf8(dialect: Dialect, path: Path | None, zipped: bool) -> Iterator[Any]:
+    """The file, or a temporary copy if it is not UTF-8 or has spaces that would hide an opening quote from Arrow.
+
+    Arrow gets no Python file: it reads ahead on a thread of its own, which would abort a process that is exiting.
+    """
+    if path and dialect.text.encoding == "utf-8-sig" and not dialect.spaces_before_quotes:
+        yield pa.input_stream(pa.OSFile(os.fsencode(path)), "gzip" if zipped else None)
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "copy.csv")
+        with path.open("w", encoding="utf-8", newline="") as copy:
+            if dialect.spaces_before_quotes:
+                csv.writer(copy, delimiter=dialect.separator).writerows(dialect.rows())
+            else:
+                copy.writelines(limits.pieces(dialect.text, dialect.name, limits.MOST_TEXT_BYTES))
+        yield pa.OSFile(os.fsencode(path))
 
 
-def _lines(file: IO[bytes], dialect: Dialect) -> Iterator[str]:
-    file.seek(0)
-    with io.TextIOWrapper(file, dialect.encoding, newline="") as text:
-        while line := text.readline(limits.MOST_ROW_BYTES + 1):
-            limits.check_size(dialect.name, len(line), limits.MOST_ROW_BYTES, "bytes in one row")
-            yield line
+def _store(blocks: Iterator[Any], spool: Spool) -> None:
+    """Each batch is stored on a second thread while the next is read. The first row is the header."""
+    batch = [next(blocks)[1:], *_next_batch(blocks)]
+    with ThreadPoolExecutor(1) as thread:
+        while batch:
+            storing = thread.submit(spool.add, batch)
+            batch = _next_batch(blocks)
+            storing.result()
 
 
-def _check_rows(file: IO[bytes], dialect: Dialect) -> None:
-    for _ in dialect.rows(_lines(file, dialect)):
-        pass
-
-
-def _rewritten(file: IO[bytes], dialect: Dialect, header: int) -> Iterator[str]:
-    """The text in pieces, from the row `header`, without the spaces that would hide an opening quote from Arrow."""
-    piece = io.StringIO()
-    for row, _ in itertools.islice(dialect.rows(_lines(file, dialect)), header, None):
-        csv.writer(piece, delimiter=dialect.separator).writerow(row)
-        if piece.tell() >= PIECE_BYTES:
-            yield piece.getvalue()
-            piece = io.StringIO()
-    yield piece.getvalue()
+def _next_batch(blocks: Iterator[Any]) -> list[Any]:
+    batch, size = [], 0
+    while size < BATCH_BYTES and (block := next(blocks, None)) is not None:
+        batch.append(block)
+        size += block.get_total_buffer_size()
+    return batch

@@ -1,18 +1,22 @@
-"""The cells of a Polars frame, or of a query that reads Parquet when it is asked."""
+"""Tables that have types of their own: pandas, Polars and Arrow frames, and dicts and lists of values."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
 
 import polars as pl
 
-from polyarm.core.errors import InputError
+from polyarm.core.errors import InputError, shown
+from polyarm.tables import limits
 from polyarm.tables.cells.column import Cells
-
-_TEXT = (pl.Enum, pl.Null)
+from polyarm.tables.table import Table
 
 
 class Frame:
-    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, name: str) -> None:
-        self._name = name
+    """The cells of a Polars frame or query. Polars has no categories of numbers, so `categorical` names those."""
+
+    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, name: str, categorical: Collection[str] = ()) -> None:
+        self._name, self._categorical = name, categorical
         self._schema = dict(frame.collect_schema())
         self._positions = {column: position for position, column in enumerate(self._schema)}
         # A query takes the names * and ^...$ as patterns.
@@ -34,9 +38,79 @@ class Frame:
             except (pl.exceptions.PolarsError, OSError) as error:
                 raise InputError(f"{self._name} is damaged: {str(error).splitlines()[0]}") from None
         found = dict(zip(names, columns, strict=True))
-        return lambda name: (_usual(found.pop(name).alias("")), None)
+
+        def unpack(name: str) -> Cells:
+            cells = found.pop(name).alias("")
+            numbered = categories and name in self._categorical and cells.dtype.is_numeric()
+            return cells.cast(pl.String) if numbered or cells.dtype in (pl.Enum, pl.Null) else cells, None
+
+        return unpack
 
 
-def _usual(cells: pl.Series) -> pl.Series:
-    kind = cells.dtype.base_type()
-    return cells.cast(pl.String) if kind in _TEXT else cells.cast(pl.Float64) if kind is pl.Decimal else cells
+def read_frame(source: Any) -> Table:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return from_frame(source)
+    pandas = sys.modules.get("pandas")
+    try:
+        if isinstance(source, list | tuple) and all(isinstance(row, dict) for row in source):
+            return from_frame(pl.DataFrame(source, infer_schema_length=None, strict=False))
+        if pandas and isinstance(source, pandas.DataFrame):
+            # A named index is data, as after groupby("arm").sum().
+            named = [name for name in source.index.names if name is not None and name not in source.columns]
+            return _from_columns(list((source.reset_index(named) if named else source).items()), len(source))
+        if isinstance(source, Mapping):
+            return _from_columns(list(source.items()))
+        if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
+            import pyarrow as pa
+
+            table = pa.table(source)
+            return _from_columns(list(zip(table.column_names, table.columns, strict=True)), len(table))
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
+        raise InputError(
+            f"The table cannot be read ({error}). Expected columns of one length, each of one kind."
+        ) from None
+    raise InputError(f"Expected a table (a path, or a pandas, Polars or Arrow frame), but got {shown(source)}.")
+
+
+def from_frame(
+    frame: pl.DataFrame | pl.LazyFrame, name: str = "the table", first_row: int = 0, categorical: Collection[str] = ()
+) -> Table:
+    # The fields of a nested object become columns, named like context.device.
+    while pl.Struct in frame.collect_schema().dtypes():
+        frame = frame.unnest(pl.selectors.struct(), separator=".")
+    cells = Frame(frame, name, categorical)
+    columns = tuple(cells.collect_schema())
+    rows = len(frame) if isinstance(frame, pl.DataFrame) else frame.select(pl.len()).collect().item()
+    limits.check_size(name, len(columns), limits.MOST_COLUMNS, "columns")
+    limits.check_size(name, rows, limits.MOST_ROWS, "rows")
+    return Table(name, cells, columns, rows, first_row)
+
+
+def in_utc(kind: Any) -> Any:
+    """An Arrow type with its times in UTC, since Polars knows no zone such as +05:30."""
+    import pyarrow as pa
+
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(in_utc(field.type)) for field in kind])
+    return pa.timestamp(kind.unit, "UTC") if getattr(kind, "tz", None) else kind
+
+
+def _from_columns(columns: list[tuple[object, Any]], height: int | None = None) -> Table:
+    found, categorical = {}, set()
+    for name, cells in ((str(name), cells) for name, cells in columns):
+        if name in found:
+            raise InputError(f"The table has more than one column named {shown(name)}. Give each its own name.")
+        if type(cells).__module__.startswith(("pandas", "pyarrow")):
+            import pyarrow as pa
+
+            array = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells)
+            if pa.types.is_dictionary(array.type):
+                categorical.add(name)
+                # The intervals of pandas.cut are named as pandas shows them.
+                if isinstance(array.type.value_type, pa.BaseExtensionType) and array is not cells:
+                    array = pa.array(getattr(cells, "cat", cells).rename_categories(str))
+            cells = pl.from_arrow(array.cast(in_utc(array.type)))
+        found[name] = cells
+    return from_frame(pl.DataFrame(found or None, strict=False, height=height), categorical=categorical)

@@ -3,25 +3,32 @@
 import io
 import json
 import re
+from dataclasses import replace
+from typing import IO
 
 import numpy as np
 import polars as pl
 
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
+from polyarm.tables.cells.numbers import Notation
+from polyarm.tables.formats.frames import from_frame
+from polyarm.tables.table import Table
 
 
-def read_json_lines(data: bytes, name: str) -> pl.DataFrame:
-    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip()
+def read_json_lines(text: IO[str], name: str) -> Table:
+    data = b"".join(map(str.encode, limits.pieces(text, name, limits.MOST_HELD_BYTES)))
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip()
     _check_nesting(data, name)
     # The command's own --json output is one list of row objects.
     read = pl.read_json if data.startswith(b"[") else pl.read_ndjson
     try:
-        return read(data, infer_schema_length=None)
+        frame = read(data, infer_schema_length=None)
     except (pl.exceptions.PolarsError, TypeError) as error:
         if read is pl.read_ndjson:
             _check_lines(data, name)
         raise InputError(f"{name}: expected JSON objects of one shape ({str(error).splitlines()[0][:200]}).") from None
+    return replace(from_frame(frame, name, first_row=1), notation=Notation())
 
 
 def _check_nesting(data: bytes, name: str) -> None:

@@ -1,92 +1,100 @@
-"""The cells of a CSV file, packed column by column. What does not fit in memory goes to a temporary file."""
+"""The rows of a CSV file, packed column by column. What does not fit in memory goes to a temporary file."""
 
+import pickle
 import tempfile
 import threading
 import weakref
 from collections.abc import Callable
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from polyarm.tables import limits
 from polyarm.tables.cells.column import Cells
 
 HELD_BYTES = 128 * 2**20
-_FEWEST_CODED_ROWS = 4096
 
 
 class Spool:
-    """Takes Arrow tables of text. A column that repeats itself is kept as its distinct cells, and a code for each row.
+    """Cells stay text, since only the caller knows whether 007 is a name. `kept` has each wanted column's position."""
 
-    The text is kept, and not numbers, since only the caller knows whether 007 is a name.
-    """
+    def __init__(self, name: str, kept: dict[str, int]) -> None:
+        self.rows = 0
+        self.empty_rows: list[int] = []
+        self.last: list[object] = []
+        """The cells of the last row that is not empty."""
+        self.has_line_ends = False
+        self._name, self._kept, self._bytes = name, kept, 0
+        self._schema: dict[str, pl.DataType] = dict.fromkeys(kept, pl.String())
+        self._offsets: dict[str, list[int]] = {column: [] for column in kept}
+        self._repeats: dict[str, bool] = {}
+        self._file, self._lock = tempfile.SpooledTemporaryFile(HELD_BYTES), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
 
-    def __init__(self, names: list[str]) -> None:
-        self._pieces: dict[str, list[Any]] = {name: [] for name in names}
-        self._schema: dict[str, pl.DataType] = dict.fromkeys(names, pl.String())
-        self._coded: list[bool] = []
-        self._held = 0
-        self._file: IO[bytes] | None = None
-        self._lock = threading.Lock()
+    def add(self, blocks: list[Any]) -> None:
+        batch = pa.concat_batches(blocks)
+        for cells in batch.columns:
+            text = cells.buffers()[2].to_pybytes()
+            self.has_line_ends |= b"\n" in text or b"\r" in text
+            self._bytes += len(text)
+        if (empty := _empty_rows(batch)).true_count:
+            limits.check_size(self._name, len(self.empty_rows) + empty.true_count, limits.MOST_EMPTY_ROWS, "empty rows")
+            self.empty_rows += [self.rows + len(self.empty_rows) + row for row in pc.indices_nonzero(empty).to_pylist()]
+            batch = batch.filter(pc.invert(empty))
+        self.rows += len(batch)
+        limits.check_size(self._name, self._bytes, limits.MOST_TEXT_BYTES, "bytes")
+        limits.check_size(self._name, self.rows, limits.MOST_ROWS, "rows")
+        if len(batch):
+            self.last = [cells[-1].as_py() for cells in batch.columns]
+            for name, position in self._kept.items():
+                cells = batch.column(position)
+                if name not in self._repeats:
+                    self._repeats[name] = _repeats(cells)
+                self._offsets[name].append(self._file.tell())
+                pickle.dump(_dictionary_encoded(cells) if self._repeats[name] else cells, self._file, protocol=5)
 
     def collect_schema(self) -> dict[str, pl.DataType]:
         return self._schema
-
-    def add(self, batch: Any) -> None:
-        columns = batch.columns
-        self._coded = self._coded or [len(batch) >= _FEWEST_CODED_ROWS and _repeats(cells) for cells in columns]
-        for pieces, cells, coded in zip(self._pieces.values(), columns, self._coded, strict=True):
-            piece = _encoded(cells) if coded else cells.combine_chunks()
-            self._held += piece.get_total_buffer_size()
-            pieces.append(piece if self._held <= HELD_BYTES else self._write(piece))
 
     def fetch(self, names: list[str], categories: bool) -> Callable[[str], Cells]:
         return self._column
 
     def _column(self, name: str) -> Cells:
-        pieces = [self._read(piece) if isinstance(piece, range) else piece for piece in self._pieces[name]]
-        if not pieces or not isinstance(pieces[0], pa.DictionaryArray):
-            return _joined(pieces), None
-        codes = np.empty(sum(map(len, pieces)), np.uint32)
-        row = cell = 0
-        for piece in pieces:
-            np.add(np.from_dlpack(piece.indices), np.uint32(cell), out=codes[row : row + len(piece)])
-            row, cell = row + len(piece), cell + len(piece.dictionary)
-        return _joined([piece.dictionary for piece in pieces]).rechunk(), pl.Series(codes)
+        pieces = list(map(self._load, self._offsets[name]))
+        if not self._repeats.get(name):
+            return pl.concat([pl.Series(dtype=pl.String), *map(pl.Series, pieces)]), None
+        distinct = [pl.Series(piece.dictionary) for piece in pieces]
+        starts = np.cumsum([0, *map(len, distinct[:-1])], dtype=np.uint32)
+        codes = [np.from_dlpack(piece.indices) + start for piece, start in zip(pieces, starts, strict=True)]
+        return pl.concat(distinct, rechunk=True), pl.Series(np.concatenate(codes))
 
-    def _write(self, piece: Any) -> range:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
-        start, batch = self._file.tell(), pa.record_batch([piece], ["cell"])
-        with pa.ipc.new_stream(self._file, batch.schema) as writer:
-            writer.write(batch)
-        self._file.flush()
-        return range(start, self._file.tell())
-
-    def _read(self, place: range) -> Any:
-        assert self._file
+    def _load(self, offset: int) -> Any:
         with self._lock:
-            self._file.seek(place.start)
-            data = self._file.read(len(place))
-        return pa.ipc.open_stream(data).read_next_batch().column(0)
+            self._file.seek(offset)
+            return pickle.load(self._file)
+
+
+def _empty_rows(batch: Any) -> Any:
+    # No Python or NumPy value is handed to Arrow, which would import pandas to convert it.
+    empty = None
+    for cells in batch.columns:
+        blank = pc.or_kleene(cells.is_null(), pc.utf8_is_space(cells))
+        empty = blank if empty is None else pc.and_(empty, blank)
+        if not empty.true_count:
+            break
+    return empty
 
 
 def _repeats(cells: Any) -> bool:
-    """Looking for repeats is wasted on measurements and identifiers."""
+    """Whether a sample repeats itself. Measurements and identifiers do not, and a dictionary would slow them."""
     sample = cells[: len(cells) // 32]
-    return bool(len(sample.unique()) <= 0.75 * len(sample))
+    return len(sample.unique()) < 0.75 * len(sample)
 
 
-def _encoded(cells: Any) -> Any:
-    coded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
+def _dictionary_encoded(cells: Any) -> Any:
+    coded = cells.dictionary_encode(null_encoding="encode")
     narrowest = pa.from_numpy_dtype(np.min_scalar_type(len(coded.dictionary)))
     return pa.DictionaryArray.from_arrays(coded.indices.cast(narrowest, safe=False), coded.dictionary, safe=False)
-
-
-def _joined(arrays: list[Any]) -> pl.Series:
-    cells = pl.Series(arrays[0]) if arrays else pl.Series(dtype=pl.String)
-    for array in arrays[1:]:
-        cells.append(pl.Series(array))
-    return cells
