@@ -7,7 +7,7 @@ import polars as pl
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.cells.kinds import composed
+from polyarm.tables.cells.kinds import normalized
 from polyarm.tables.formats.layout import TOTAL
 from polyarm.tables.reader import Table, read_table
 from polyarm.tables.table import plain_name
@@ -46,7 +46,7 @@ def read_counts(
         return source
     table = read_table(source, encoding=encoding)
     arm, trials, successes = _columns(table, {"arm": arm, "trials": trials, "successes": successes})
-    names = composed(table.text(arm))
+    names = normalized(table.text(arm))
     tried, won = table.numbers(trials, counts=True), table.numbers(successes, counts=True)
     # Attribution models share one conversion among several arms, so successes need not be whole.
     for wrong, expected in [

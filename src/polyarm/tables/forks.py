@@ -15,11 +15,10 @@ PATIENCE_SECONDS = 5.0
 
 
 def check_polars_runs() -> None:
-    if (os.getpid() != _IMPORTED_BY or multiprocessing.parent_process()) and not _answered(os.getpid()).wait(
-        PATIENCE_SECONDS
-    ):
+    maybe_forked = os.getpid() != _IMPORTED_BY or multiprocessing.parent_process()
+    if maybe_forked and not _answered(os.getpid()).wait(PATIENCE_SECONDS):
         raise PolyarmError(
-            "Polars cannot read a file in a process that was forked after it was used. "
+            "Polars cannot read a table in a process that was forked after it was used. "
             'Spawn the process instead, with multiprocessing.get_context("spawn").'
         )
 

@@ -15,11 +15,12 @@ import polars as pl
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.tables.cells.column import Cells, Column
-from polyarm.tables.cells.kinds import as_numbers, as_shown, tidied
+from polyarm.tables.cells.kinds import as_numbers, infer_kind, tidied
 from polyarm.tables.cells.numbers import Notation
 
-# Columns are fetched from a query together, up to this many cells.
+# Columns are fetched from a query together, which is quicker but holds them all, up to this many cells.
 _FETCHED_CELLS = 2**24
+# In a shorter table, handing a column to a thread costs more than parsing it.
 _THREADED_ROWS = 50_000
 
 Wanted = Sequence[str] | Callable[[str], bool] | None
@@ -54,7 +55,7 @@ class Source(Protocol):
     def fetch(self, names: list[str], categories: bool) -> Callable[[str], Cells]:
         """Make these columns ready. What is returned unpacks each of them once, on any thread.
 
-        With `categories`, text may come as categorical.
+        With `categories`, text may come as categorical, and a category that is a number comes as text.
         """
 
 
@@ -69,7 +70,7 @@ class Table:
     first_row: int = 0
     """The first row's number: from 0 in a frame, and as a spreadsheet shows it in a file."""
     gaps: tuple[Ints, ...] = field(default=(), repr=False)
-    """The positions of the empty rows that each pass over the file left out, the last pass first."""
+    """The positions of the empty rows that were left out, for each step that left some out, the last step first."""
     notation: Notation | None = None
     """Set for a file of text, whose columns have no types but those that their cells show."""
     taken: Ints | None = field(default=None, repr=False)
@@ -89,6 +90,7 @@ class Table:
         """Row `row`, counted from 0, as the user would look for it."""
         row = row if self.taken is None else int(self.taken[row])
         for gaps in self.gaps:
+            # Less its own index, a gap's position is the number of kept rows above it.
             row += int(np.searchsorted(gaps - np.arange(len(gaps)), row, side="right"))
         return f"{self.name}, row {row + self.first_row}"
 
@@ -151,7 +153,7 @@ class Table:
     def _feature(self, unpack: Callable[[str], Column], name: str) -> pl.Series:
         column = unpack(name)
         from_text = column.cells.dtype == pl.String
-        values = as_shown(column, self.notation) if self.notation and from_text else column.cells
+        values = infer_kind(column, self.notation) if self.notation and from_text else column.cells
         if values.dtype == pl.String:
             values = values.cast(pl.Categorical)
         elif values.dtype.is_float() or values.dtype.is_decimal():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from polyarm.core.errors import InputError
 from polyarm.tables.cells.column import Column
-from polyarm.tables.cells.kinds import as_shown
+from polyarm.tables.cells.kinds import infer_kind
 from polyarm.tables.cells.numbers import Notation
 
 
@@ -42,7 +42,7 @@ def test_numbers_with_a_space_to_trim_are_read_as_bare_ones_are(cells):
     def outcome(padding, notation):
         column = Column("x", str, pl.Series([cell and cell + padding for cell in cells], dtype=pl.String))
         try:
-            return str(as_shown(column, notation).to_list())
+            return str(infer_kind(column, notation).to_list())
         except InputError as error:
             return str(error)
 

@@ -19,6 +19,8 @@ def parse_dates(cells: pl.Series, quote: Callable[[int], str]) -> pl.Series:
 
     One order of day and month holds for the whole column.
     """
+    # Polars infers neither month-first dates nor months by name, so each format is named. One spelling of the
+    # punctuation keeps them few.
     text = (
         cells.str.replace(r"^(\d+)[/.](\d+)[/.]", "$1-$2-")
         .str.replace(r"(\d)(?:T|, )(\d\d?:)", "$1 $2")

@@ -12,11 +12,11 @@ from polyarm.tables.export import unescape
 
 # These mean "missing" among numbers, booleans and dates. Among words they are words: NA is Namibia.
 _MISSING = ["NA", "na", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "?", "-", "–", "—", "\\N"]
-_TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-_CODE = r"^0\d+$"
+_BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_LEADING_ZERO = r"^0\d+$"
 
 
-def composed(cells: pl.Series) -> pl.Series:
+def normalized(cells: pl.Series) -> pl.Series:
     """An accent or a space can be stored in two ways, which must not split one value in two."""
     return cells.str.normalize("NFC").str.replace_all("\xa0", " ")
 
@@ -27,7 +27,7 @@ def tidied(column: Column) -> Column:
     if not cells.str.contains(r"^[ ']| $|^$|[^ -~]").any():
         return column
     cells = unescape(cells.str.strip_chars().replace("", None))
-    merged = composed(cells)
+    merged = normalized(cells)
     splits = (merged != cells).any() and merged.n_unique() < cells.n_unique()
     return replace(column, cells=merged if splits else cells)
 
@@ -38,32 +38,32 @@ def as_numbers(column: Column, notation: Notation, counts: bool) -> tuple[pl.Ser
     values = parse_numbers(cells, notation, column.quote, counts)
     if values.null_count() == cells.null_count():
         return values, cells.is_null()
-    truths = cells.str.to_lowercase().replace_strict(_TRUTHS, default=None)
-    return values.fill_null(truths), cells.is_null() | cells.is_in(_MISSING)
+    booleans = cells.str.to_lowercase().replace_strict(_BOOLEANS, default=None)
+    return values.fill_null(booleans), cells.is_null() | cells.is_in(_MISSING)
 
 
-def as_shown(column: Column, notation: Notation) -> pl.Series:
+def infer_kind(column: Column, notation: Notation) -> pl.Series:
     """Text as the kind that nearly all its cells are. The few that are not are refused."""
     # Bare numbers have nothing to tidy, and hold no word or date to look for.
     values = bare_numbers(column.cells, notation)
     if values is not None and np.isfinite(numbers := values.to_numpy()).any():
         whole = np.floor(numbers) == numbers
-        if not whole.any() or not column.cells.filter(pl.Series(whole)).str.contains(_CODE).any():
+        if not whole.any() or not column.cells.filter(pl.Series(whole)).str.contains(_LEADING_ZERO).any():
             return values
-    return _as_spelled(tidied(column), notation)
+    return _infer_from_spelling(tidied(column), notation)
 
 
-def _as_spelled(column: Column, notation: Notation) -> pl.Series:
+def _infer_from_spelling(column: Column, notation: Notation) -> pl.Series:
     cells = column.cells
     absent = cells.is_in(_MISSING)
     present = cells.set(absent, None) if absent.any() else cells
     first = present.drop_nulls().head(10_000).unique()
     if not first.str.contains(f"{LOOKS_LIKE_NUMBER}|{LOOKS_LIKE_DATE}").any():
-        truths = len(first) and all(some.str.contains("^(?i:true|false)$").all() for some in (first, present))
-        return present.str.len_bytes() == len("true") if truths else cells
+        booleans = len(first) and all(some.str.contains("^(?i:true|false)$").all() for some in (first, present))
+        return present.str.len_bytes() == len("true") if booleans else cells
     if first.str.contains(LOOKS_LIKE_DATE).sum() * 2 >= len(first):
         values, expected = parse_dates(present, column.quote), "a date"
-    elif not present.str.contains(_CODE).any():
+    elif not present.str.contains(_LEADING_ZERO).any():
         values, expected = parse_numbers(present, notation, column.quote), "a number"
     else:
         return cells

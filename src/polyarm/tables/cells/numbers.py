@@ -55,6 +55,7 @@ def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], s
     distinct = cells.drop_nulls().unique(maintain_order=True)
     point, comma = _read(distinct, "."), _read(distinct, ",")
     differ = (point != comma).fill_null(False)
+    # The mark that reads more cells wins; then the file's own; then the one that makes counts whole.
     if point.null_count() != comma.null_count():
         values = min(point, comma, key=pl.Series.null_count)
     elif notation.mark or not differ.any():
@@ -64,7 +65,7 @@ def parse_numbers(cells: pl.Series, notation: Notation, quote: Callable[[int], s
         has_comma = doubtful.str.contains(",", literal=True).any()
         if counts and (comma % 1 == 0).all() and not (point % 1 == 0).all():
             values = comma
-        elif (point % 1 == 0).all() and counts if has_comma else not notation.semicolons:
+        elif (counts and (point % 1 == 0).all()) if has_comma else not notation.semicolons:
             values = point
         else:
             low, high = sorted([point.filter(differ)[0], comma.filter(differ)[0]])

@@ -35,25 +35,42 @@ BATCH_BYTES = 16 * 2**20
 def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Path | None, zipped: bool) -> Table:
     """`path` is where the `text` can be opened again: None for a pipe."""
     dialect = Dialect(text, name)
-    separator, head = dialect.separator, list(itertools.islice(dialect.rows(), HEAD_ROWS))
+    head = list(itertools.islice(dialect.rows(), HEAD_ROWS))
     header, names = find_header(head, name)
     wanted = set(choose_columns(columns, list(names.values()), name))
     spool = Spool(name, {column: position for position, column in names.items() if column in wanted})
-    positions = [str(position) for position in range(len(head[header]))]
-    dialect.check_rows(header, len(positions), stop=dialect.quoted_lines)
+    width = len(head[header])
+    dialect.check_rows(header, width, stop=dialect.quoted_lines)
+    blank_lines = _read_rows(dialect, path, zipped, header, width, spool)
+    # A cell of several lines is either meant, or the work of an unclosed quote, which Arrow lets pass.
+    if spool.has_line_ends:
+        dialect.check_rows(header, width)
+    sample = pl.Series([cell for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
+    notation = Notation.of(sample, dialect.separator)
+    gaps = (np.array(spool.empty_rows, np.int64), np.array(blank_lines, np.int64))
+    table = Table(name, spool, tuple(spool.collect_schema()), spool.rows, header + 2, gaps, notation)
+    return without_totals(table, spool.last)
+
+
+def _read_rows(dialect: Dialect, path: Path | None, zipped: bool, header: int, width: int, spool: Spool) -> list[int]:
+    """Fill the spool, and return the positions of the blank lines that did not reach it."""
     blank_lines: list[int] = []
 
     def skip_if_blank(ragged: Any) -> str:
         blank_lines.append(ragged.number - header - 2)
-        blank = not ragged.text.replace(separator, "").replace('"', "").strip()
+        blank = not ragged.text.replace(dialect.separator, "").replace('"', "").strip()
         return "skip" if blank and len(blank_lines) <= limits.MOST_EMPTY_ROWS else "error"
 
+    positions = [str(position) for position in range(width)]
     # On several threads, Arrow cannot tell the number of a ragged row.
     reading = pyarrow.csv.ReadOptions(
         use_threads=False, block_size=limits.MOST_ROW_BYTES, column_names=positions, skip_rows_after_names=header
     )
     parsing = pyarrow.csv.ParseOptions(
-        delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip_if_blank
+        delimiter=dialect.separator,
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+        invalid_row_handler=skip_if_blank,
     )
     as_text = pyarrow.csv.ConvertOptions(
         column_types=dict.fromkeys(positions, pa.string()), null_values=[""], strings_can_be_null=True
@@ -62,20 +79,13 @@ def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Pat
         with _as_utf8(dialect, path, zipped) as stream:
             _store(pyarrow.csv.open_csv(stream, reading, parsing, as_text), spool)
     except (pa.ArrowInvalid, OSError) as error:
+        # Arrow reports damaged gzip as an OSError with no number. The strict pass then names the cause.
         if isinstance(error, OSError) and error.errno:
             raise
-        limits.check_size(name, len(blank_lines), limits.MOST_EMPTY_ROWS, "empty rows")
-        dialect.check_rows(header, len(positions))
-        raise InputError(f"{name} cannot be read as CSV: {error}") from None
-    # A cell of several lines is either meant, or the work of an unclosed quote, which Arrow lets pass.
-    if spool.has_line_ends:
-        dialect.check_rows(header, len(positions))
-    cells = pl.Series([cell for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
-    gaps = (np.array(spool.empty_rows, np.int64), np.array(blank_lines, np.int64))
-    kept = tuple(spool.collect_schema())
-    return without_totals(
-        Table(name, spool, kept, spool.rows, header + 2, gaps, Notation.of(cells, separator)), spool.last
-    )
+        limits.check_size(dialect.name, len(blank_lines), limits.MOST_EMPTY_ROWS, "empty rows")
+        dialect.check_rows(header, width)
+        raise InputError(f"{dialect.name} cannot be read as CSV: {error}") from None
+    return blank_lines
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import polars as pl
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
 from polyarm.tables.cells.column import Cells
+from polyarm.tables.forks import check_polars_runs
 from polyarm.tables.table import Table
 
 
@@ -48,6 +49,8 @@ class Frame:
 
 
 def read_frame(source: Any) -> Table:
+    if isinstance(source, pl.LazyFrame):
+        check_polars_runs()
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return from_frame(source)
     pandas = sys.modules.get("pandas")
@@ -67,7 +70,7 @@ def read_frame(source: Any) -> Table:
             return _from_columns(list(zip(table.column_names, table.columns, strict=True)), len(table))
     except InputError:
         raise
-    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
+    except (TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError) as error:
         raise InputError(
             f"The table cannot be read ({error}). Expected columns of one length, each of one kind."
         ) from None
@@ -102,7 +105,7 @@ def _from_columns(columns: list[tuple[object, Any]], height: int | None = None) 
     for name, cells in ((str(name), cells) for name, cells in columns):
         if name in found:
             raise InputError(f"The table has more than one column named {shown(name)}. Give each its own name.")
-        if type(cells).__module__.startswith(("pandas", "pyarrow")):
+        if type(cells).__module__.startswith(("pandas", "pyarrow")) and hasattr(cells, "__len__"):
             import pyarrow as pa
 
             array = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells)

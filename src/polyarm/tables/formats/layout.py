@@ -13,6 +13,7 @@ from polyarm.tables.export import unescape
 from polyarm.tables.limits import MOST_COLUMNS, check_size
 from polyarm.tables.table import Table
 
+# Enough for a long preamble, and as many rows of data below it.
 HEAD_ROWS = 200
 TOTAL = re.compile(r"(?i)(grand )?(totals?|totale|totaal|sum|summe|gesamt|итого|合计|合計)(:.*)?")
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
@@ -24,6 +25,7 @@ def find_header(head: Sequence[Sequence[str]], name: str) -> tuple[int, dict[int
     rows = [at for at, row in enumerate(head) if any(map(str.strip, row))]
     if not rows:
         raise InputError(f"{name} is empty. Expected a row of column names, and rows of data below it.")
+    # The lower half is taken to be data. The header is the first row to name the columns that the data uses.
     body = rows[len(rows) // 2 :]
     uses = Counter(itertools.chain.from_iterable(_filled(head[at]) for at in body))
     used = {column for column, count in uses.items() if 2 * count > len(body)}
