@@ -144,3 +144,11 @@ def test_too_many_empty_rows_are_refused(read, monkeypatch, empty):
 def test_the_separator_is_the_one_that_splits_the_header_and_rows_alike(read, content, columns):
     table = read(content)
     assert (table.columns, len(table)) == (columns, 2)
+
+
+def test_a_process_exits_cleanly_straight_after_a_refusal(tmp_path):
+    """Arrow is still reading ahead by then. The race is lost only now and then, hence the repeats."""
+    (tmp_path / "a.csv").write_text("x,y\n1,2\n \n3\n" + "1,abcdefgh\n" * 2_000_000)
+    code = "import sys; from polyarm.tables.reader import read_table\ntry: read_table(sys.argv[1])\n"
+    code += "except ValueError: sys.exit(3)"
+    assert [subprocess.call([sys.executable, "-c", code, tmp_path / "a.csv"], timeout=60) for _ in range(8)] == [3] * 8

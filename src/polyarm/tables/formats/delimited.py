@@ -10,6 +10,7 @@ import io
 import itertools
 import os
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -30,6 +31,9 @@ from polyarm.tables.table import Table, Wanted, choose_columns
 
 # Blocks of 1 MiB are stored together, so that even a wide table has many cells of a column at a time.
 BATCH_BYTES = 16 * 2**20
+# Arrow's threads outlast a refused read. One that frees a Python callback while Python exits aborts the process, so
+# the options that hold the latest callbacks are kept here.
+_recent_options: deque[Any] = deque(maxlen=64)
 
 
 def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Path | None, zipped: bool) -> Table:
@@ -54,11 +58,12 @@ def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Pat
 
 def _read_rows(dialect: Dialect, path: Path | None, zipped: bool, header: int, width: int, spool: Spool) -> list[int]:
     """Fill the spool, and return the positions of the blank lines that did not reach it."""
+    separator = dialect.separator
     blank_lines: list[int] = []
 
     def skip_if_blank(ragged: Any) -> str:
         blank_lines.append(ragged.number - header - 2)
-        blank = not ragged.text.replace(dialect.separator, "").replace('"', "").strip()
+        blank = not ragged.text.replace(separator, "").replace('"', "").strip()
         return "skip" if blank and len(blank_lines) <= limits.MOST_EMPTY_ROWS else "error"
 
     positions = [str(position) for position in range(width)]
@@ -67,11 +72,9 @@ def _read_rows(dialect: Dialect, path: Path | None, zipped: bool, header: int, w
         use_threads=False, block_size=limits.MOST_ROW_BYTES, column_names=positions, skip_rows_after_names=header
     )
     parsing = pyarrow.csv.ParseOptions(
-        delimiter=dialect.separator,
-        newlines_in_values=True,
-        ignore_empty_lines=False,
-        invalid_row_handler=skip_if_blank,
+        delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip_if_blank
     )
+    _recent_options.append(parsing)
     as_text = pyarrow.csv.ConvertOptions(
         column_types=dict.fromkeys(positions, pa.string()), null_values=[""], strings_can_be_null=True
     )
@@ -92,7 +95,7 @@ def _read_rows(dialect: Dialect, path: Path | None, zipped: bool, header: int, w
 def _as_utf8(dialect: Dialect, path: Path | None, zipped: bool) -> Iterator[Any]:
     """The file, or a temporary copy if it is not UTF-8 or has spaces that would hide an opening quote from Arrow.
 
-    Arrow gets no Python file: it reads ahead on a thread of its own, which would abort a process that is exiting.
+    Arrow gets no Python file, since its threads must not need Python after a refused read.
     """
     if path and dialect.text.encoding == "utf-8-sig" and not dialect.spaces_before_quotes:
         yield pa.input_stream(pa.OSFile(os.fsencode(path)), "gzip" if zipped else None)
