@@ -39,6 +39,10 @@ Store = Annotated[
         "--store", envvar="POLYARM_STORE", show_default=DEFAULT_STORE, help="A SQLite file, or a postgresql:// address."
     ),
 ]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The file's encoding, such as cp1251. [default: a guess]"),
+]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]

@@ -7,8 +7,8 @@ import polars as pl
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.tables.kinds import composed
-from polyarm.tables.layout import TOTAL
+from polyarm.tables.cells.kinds import normalized
+from polyarm.tables.formats.layout import TOTAL
 from polyarm.tables.reader import Table, read_table
 from polyarm.tables.table import plain_name
 
@@ -30,7 +30,11 @@ class Counts:
 
 
 def read_counts(
-    source: object, arm: str | None = None, trials: str | None = None, successes: str | None = None
+    source: object,
+    arm: str | None = None,
+    trials: str | None = None,
+    successes: str | None = None,
+    encoding: str | None = None,
 ) -> Counts:
     """Each arm's totals, in order of first appearance. Columns that are not named go by their usual names.
 
@@ -40,9 +44,9 @@ def read_counts(
     """
     if isinstance(source, Counts):
         return source
-    table = read_table(source)
+    table = read_table(source, encoding=encoding)
     arm, trials, successes = _columns(table, {"arm": arm, "trials": trials, "successes": successes})
-    names = composed(table.text(arm))
+    names = normalized(table.text(arm))
     tried, won = table.numbers(trials, counts=True), table.numbers(successes, counts=True)
     # Attribution models share one conversion among several arms, so successes need not be whole.
     for wrong, expected in [
