@@ -4,7 +4,7 @@ import pytest
 import polyarm as pa
 from polyarm.core.jit.memory import Memory
 from polyarm.core.jit.views import saved_arrays
-from polyarm.core.state import Copies
+from polyarm.core.state import Copies, overwrite
 
 
 def doubled(value):
@@ -42,7 +42,7 @@ class Tree(pa.State):
     def work(self, value):
         self.one.add(value)
         self.many[1].add(value, times=10.0)
-        self.many.overwrite(2, 1)
+        overwrite(self.many, 2, 1)
         return self.many[2].total
 
 

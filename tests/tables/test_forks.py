@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -7,7 +6,7 @@ import pytest
 PROGRAM = """
 import os, sys
 from polyarm.core.errors import PolyarmError
-from polyarm.tables import forks
+from polyarm.core import forks
 from polyarm.tables.reader import read_table
 
 def read():
@@ -18,7 +17,7 @@ def read():
 
 if sys.argv[2] == "used":
     read()
-    forks.PATIENCE_SECONDS = 0.2
+    forks._PATIENCE_SECONDS = 0.2
 if not os.fork():
     print(read(), flush=True)
     os._exit(0)
@@ -26,8 +25,7 @@ os.wait()
 """
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize(("parent", "outcome"), [("unused", "3.0"), ("used", "Spawn the process instead")])
+@pytest.mark.parametrize(("parent", "outcome"), [("unused", "3.0"), ("used", "Spawn processes instead")])
 def test_a_forked_child_reads_a_file_or_says_to_spawn(tmp_path, parent, outcome):
     (tmp_path / "a.csv").write_text("x,y\n1,a\n2,b\n")
     command = [sys.executable, "-c", PROGRAM, tmp_path / "a.csv", parent]

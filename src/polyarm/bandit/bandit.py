@@ -119,8 +119,8 @@ class Bandit:
     def choose(self, context: Any = None, arms: Iterable[Any] | None = None) -> Any:
         """An arm for this context. `arms` limits the choice to the eligible ones."""
         if context is None and arms is None:
-            edition = self._edition
-            arm = self._calls.choose(edition, EVERY_ARM)
+            choose, edition = self._calls.choose, self._edition  # As a local, it is quicker to call.
+            arm = choose(edition, EVERY_ARM)
             # Python changes threads only at calls and loops, so no arm can go between this test and the look-up.
             if arm >= 0 and edition == self._edition:
                 return self._arms.names[arm]
@@ -172,11 +172,11 @@ class Bandit:
             reward = number(reward, "reward", self.reward_range)
         if context is None and propensity is None:
             try:
-                edition, position = self._edition, self._arms.index[arm]
+                update, edition, position = self._calls.update, self._edition, self._arms.index[arm]
             except (KeyError, TypeError):
                 pass  # The same look-up, below, explains it.
             else:
-                if self._calls.update(edition, position, reward, 0.0):
+                if update(edition, position, reward, 0.0):
                     return
         propensity = 0.0 if propensity is None else number(propensity, "propensity", PROPENSITIES)
         with self._lock:

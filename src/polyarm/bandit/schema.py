@@ -52,8 +52,16 @@ class BanditSchema:
         return dataclasses.replace(schema, concrete=concrete)
 
     def problem(self, spare: int = 0) -> Problem:
-        names, features = tuple(self.arms.names), self.encoder.width
-        return Problem(names, features, self.contexts, self.first_arms, spare, set(), self.arm_features, self.growth)
+        return Problem(
+            tuple(self.arms.names),
+            self.encoder.width,
+            self.contexts,
+            self.first_arms,
+            spare,
+            arm_features=self.arm_features,
+            growth=self.growth,
+            batches=True,
+        )
 
     def rows(self, contexts: Any) -> Floats:
         """The rows for a question, which changes nothing. A count stands for that many without a context."""

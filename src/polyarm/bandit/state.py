@@ -7,7 +7,6 @@ from polyarm.bandit.arm_statistics import ArmStatistics
 from polyarm.bandit.slate import Slate
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.memory import Examples
-from polyarm.core.jit.options import outlined
 from polyarm.core.jit.resizing import resize
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import mix_even, pick, prefetch_all
@@ -72,7 +71,6 @@ class BanditState(State):
             if 0 <= arm < arms:
                 self._all[arm] = arm
 
-    @outlined
     def _play(self, x: Floats, arms: Ints) -> int:
         arm = self.learner.choose(x, arms, self.rng)
         if not 0 <= arm < self._all.size:
@@ -129,7 +127,6 @@ class BanditState(State):
             least = min(least, chances[i])
         return arms[position], min(chances[position], 1.0), least
 
-    @outlined
     def _learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.learner.update(x, arm, reward, propensity)
         self.statistics.update(arm, reward, propensity)

@@ -1,6 +1,8 @@
 """Registers the subcommands, and turns errors into messages."""
 
 import _thread
+import atexit
+import gc
 import io
 import sys
 import threading
@@ -59,6 +61,7 @@ def _hear_interrupt(ignored: "sys.UnraisableHookArgs") -> None:
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # Or Python spends half a second at exit on the compiler's objects.
     previous, sys.unraisablehook = sys.unraisablehook, _hear_interrupt
     try:
         with warnings.catch_warnings():

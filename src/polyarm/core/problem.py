@@ -29,6 +29,8 @@ class Problem:
     # A row for each arm, and each (arm features, context features) size that the problem has grown through.
     arm_features: Floats | None = None
     growth: tuple[tuple[int, int], ...] = ()
+    # Will a model be told of contexts in advance, by `foresee`? If not, it need not compile the means to use them.
+    batches: bool = False
 
     @property
     def arms(self) -> int:

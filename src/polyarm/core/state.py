@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 # The words of a state's `axes`.
 ARMS, FEATURES, CONTEXTS, FIXED, POOLED = "arms", "features", "contexts", "fixed", "pooled"
@@ -72,6 +72,7 @@ class Copies(Generic[StateT]):
     def __getitem__(self, index: int) -> StateT:
         raise TypeError("Copies can be indexed in a state's methods, but not in its __init__.")
 
-    def overwrite(self, target: int, source: int) -> None:
-        """Make one of the copies the same as another."""
-        raise TypeError("Copies can be overwritten in a state's methods, but not in its __init__.")
+
+def overwrite(copies: Any, target: int, source: int) -> None:
+    """Make one of the `Copies` the same as another."""
+    copies.bytes_of(target)[:] = copies.bytes_of(source)

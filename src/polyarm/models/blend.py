@@ -1,5 +1,6 @@
 """Two models, each trusted as far as it has predicted well."""
 
+import dataclasses
 import math
 from typing import ClassVar
 
@@ -67,6 +68,7 @@ class BlendBeliefs(Beliefs):
     wraps = "first"
 
     def __init__(self, model: Blend, problem: Problem) -> None:
+        problem = dataclasses.replace(problem, batches=False)
         self.first, self.second = model.first.start(problem), model.second.start(problem)
         self.head_start = math.log(model.prior / (1.0 - model.prior))
         # How much smaller the second model's squared errors have been, for each arm and in all.

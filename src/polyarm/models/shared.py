@@ -1,6 +1,5 @@
 """One model for all arms, which it knows by their features."""
 
-import dataclasses
 import math
 
 import numpy as np
@@ -30,8 +29,7 @@ class SharedBeliefs(Beliefs):
         self.descriptions.flags.writeable = False
         self.pairs = joint_columns(problem, products=model.linear)
         self.pairs.flags.writeable = False
-        one_arm = dataclasses.replace(problem, names=(0,), spare=0, features=len(self.pairs), arm_features=None)
-        self.inner = model.start(one_arm)
+        self.inner = model.start(Problem((0,), len(self.pairs), first_names=problem.first_names))
         self.counts = np.zeros(problem.arms)
         self.errors = np.zeros(problem.arms)
         # Sums over pairs of errors on one arm, whose ratio is the variance of the offsets.

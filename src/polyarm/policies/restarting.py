@@ -5,7 +5,7 @@ import numpy as np
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
 from polyarm.core.problem import Problem
-from polyarm.core.state import Copies, State
+from polyarm.core.state import Copies, State, overwrite
 from polyarm.policies.cusum import Cusum
 from polyarm.policies.reward_drop import RewardDropDetector
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
@@ -65,7 +65,7 @@ class RestartingLearner(WrappingLearner):
 
     def review(self, x: Floats) -> None:
         if self.lives[0].detector.review():
-            self.lives.overwrite(0, 1)
+            overwrite(self.lives, 0, 1)
             self.restarts += 1
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.jit.options import outlined
-from polyarm.core.state import Copies, State
+from polyarm.core.state import Copies, State, overwrite
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.run import Run
 from polyarm.simulation.run_totals import COARSE_MARK, FINE_MARK, RunTotals
@@ -54,7 +54,7 @@ class Loop(State):
     def _begin(self, lanes: int, first: int) -> None:
         self.run_totals.clear()
         for lane in range(lanes):
-            self.runs.overwrite(lane, self.lanes)
+            overwrite(self.runs, lane, self.lanes)
             self.runs[lane].begin(self.seed, first + lane)
 
     @outlined

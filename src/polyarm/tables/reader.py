@@ -12,8 +12,8 @@ from typing import IO, cast
 import polars as pl
 
 from polyarm.core.errors import InputError, shown
+from polyarm.core.forks import check_polars
 from polyarm.tables import limits
-from polyarm.tables.forks import check_polars_runs
 from polyarm.tables.formats.frames import read_frame
 from polyarm.tables.table import Table, Wanted, choose_columns
 
@@ -43,7 +43,7 @@ def read_table(source: object, columns: Wanted = None, empty: bool = False, enco
 
 
 def _read_path(path: Path, columns: Wanted, encoding: str | None) -> Table:
-    check_polars_runs()
+    check_polars()
     name = path.name or str(path)
     try:
         # Path.expanduser would raise for a file named ~draft.csv.

@@ -55,7 +55,7 @@ def _compile(layout: Layout, name: str, signature: tuple[Any, ...], long: bool) 
     function.__qualname__ = f"{method.__qualname__}_{key}"
     options = options_for(method, not built_in(method)) | {"forceinline": False, "nogil": long}
     try:
-        with event.install_listener("numba:compile", _Announcer()), _without_collections():
+        with event.install_listener("numba:compile", _Announcer()), _fewer_collections():
             admit_callees(method)
             # A user's class may depend on anything, so no key could tell when its code has gone stale.
             cached = cache.compile_cached(function, signature, key, options) if layout.built_in else None
@@ -67,15 +67,14 @@ def _compile(layout: Layout, name: str, signature: tuple[Any, ...], long: bool) 
 
 
 @contextlib.contextmanager
-def _without_collections() -> Iterator[None]:
-    """Nearly all that the compiler makes is kept, so looking for garbage meanwhile only adds a tenth to the wait."""
-    was_on = gc.isenabled()
-    gc.disable()
+def _fewer_collections() -> Iterator[None]:
+    """The compiler makes millions of objects. At Python's usual pace, looking for garbage adds a tenth to the wait."""
+    usual = gc.get_threshold()
+    gc.set_threshold(10_000, 1000, 1000)
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.set_threshold(*usual)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

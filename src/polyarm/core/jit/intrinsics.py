@@ -19,6 +19,11 @@ def lesser(first: float, second: float) -> float:
     return min(first, second)
 
 
+def bit_cast(value: Any, kind: Any) -> Any:
+    """A NumPy number's bits as a number of another kind. Numba's `view` takes far longer to compile."""
+    return value.view(kind)
+
+
 def prefetch(values: Floats) -> None:
     """Ask for the cache line in which these values start, before they are needed."""
 
@@ -37,6 +42,10 @@ def _compile_as(function: Callable[[float, float], float], instruction: str) -> 
     lower_builtin(function, types.Any, types.Any)(generate)
 
 
+def _generate_bit_cast(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.bitcast(args[0], context.get_value_type(signature.return_type))
+
+
 def _generate_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     options = [ir.IntType(32)(value) for value in (0, 3, 1)]  # To be read; into every cache; as data.
@@ -47,5 +56,7 @@ def _generate_prefetch(context: Any, builder: Any, signature: Any, args: Any) ->
 
 _compile_as(greater, "llvm.maxnum")
 _compile_as(lesser, "llvm.minnum")
+type_callable(bit_cast)(lambda context: lambda value, kind: kind.instance_type)
+lower_builtin(bit_cast, types.Number, types.NumberClass)(_generate_bit_cast)
 type_callable(prefetch)(lambda context: lambda values: types.none)
 lower_builtin(prefetch, types.Array)(_generate_prefetch)

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import inspect
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -14,11 +15,8 @@ from numba.core import cgutils, errors, imputils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
     NativeValue,
-    intrinsic,
     lower_builtin,
     models,
-    overload,
-    overload_method,
     register_model,
     type_callable,
     unbox,
@@ -28,6 +26,7 @@ from polyarm.core.guards import built_in, guarded_methods
 from polyarm.core.jit.calls import CallType
 from polyarm.core.jit.diagnosis import missing
 from polyarm.core.jit.layout import WORD, Array, Kind, Layout, Number, Repeated
+from polyarm.core.state import overwrite
 
 _WORD = ir.IntType(8 * WORD)
 
@@ -111,7 +110,6 @@ def _get(context: Any, builder: Any, state: StateType, pointer: Any, name: str) 
         return context.unpack_value(builder, wanted, builder.bitcast(place, _data(context, wanted)))
     if not isinstance(kind, Array):
         return place
-    array = context.make_array(wanted)(context, builder)
     first = word_at(builder, place, 0)
     data = builder.inttoptr(first, place.type) if kind.shared else builder.gep(place, [first])
     data = builder.bitcast(data, _data(context, wanted.dtype))
@@ -119,8 +117,13 @@ def _get(context: Any, builder: Any, state: StateType, pointer: Any, name: str) 
     strides = [_WORD(np.dtype(kind.dtype).itemsize)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
-    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
+    members = {"nitems": functools.reduce(builder.mul, shape), "itemsize": strides[-1], "data": data}
+    members |= {"shape": cgutils.pack_array(builder, shape), "strides": cgutils.pack_array(builder, strides)}
+    # Built as a value: `context.make_array` goes through memory, with three times the code to compile.
+    model, array = context.data_model_manager[wanted], context.get_constant_null(wanted)
+    for name, member in members.items():
+        array = model.set(builder, array, member, name)
+    return array
 
 
 def _data(context: Any, number: Any) -> Any:
@@ -146,41 +149,32 @@ def element_at(builder: Any, place: Any, index: Any, stride: Any) -> Any:
     return builder.gep(place, [builder.add(word_at(builder, place, 0), builder.mul(index, stride))])
 
 
-@lower_builtin(len, _CopiesType)  # type: ignore[untyped-decorator]
+def _on_copies(function: Callable[..., Any], typer: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+    """Unlike Numba's `overload`, this compiles no function of its own for each kind of copies."""
+    type_callable(function)(lambda context: typer)
+    return lower_builtin(function, _CopiesType, *arguments)  # type: ignore[no-any-return]
+
+
+def _element_type(copies: Any, index: Any) -> Any:
+    return copies.element if isinstance(copies, _CopiesType) else None
+
+
+@_on_copies(len, lambda copies: types.int64 if isinstance(copies, _CopiesType) else None)
 def _count(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return word_at(builder, args[0], 1)
 
 
-type_callable(len)(lambda context: lambda copies: types.int64 if isinstance(copies, _CopiesType) else None)
+@_on_copies(operator.getitem, _element_type, types.Integer)
+def _copy_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return element_at(builder, args[0], args[1], word_at(builder, args[0], 2))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _copy_at(typing: Any, copies: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return element_at(builder, args[0], args[1], word_at(builder, args[0], 2))
-
-    return copies.element(copies, types.int64), generate
-
-
-@overload(operator.getitem, strict=False)  # type: ignore[untyped-decorator]
-def _getitem(copies: Any, index: Any) -> Any:
-    if isinstance(copies, _CopiesType):
-        return lambda copies, index: _copy_at(copies, index)
-    return None
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _overwrite(typing: Any, copies: Any, target: Any, source: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cgutils.raw_memcpy(builder, args[1], args[2], word_at(builder, args[0], 2), 1)
-        return context.get_dummy_value()
-
-    return types.none(copies, target, source), generate
-
-
-@overload_method(_CopiesType, "overwrite", strict=False)  # type: ignore[untyped-decorator]
-def _copies_overwrite(copies: Any, target: Any, source: Any) -> Any:
-    return lambda copies, target, source: _overwrite(copies, copies[target], copies[source])
+@_on_copies(overwrite, lambda copies, target, source: types.none, types.Integer, types.Integer)
+def _overwrite(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    stride = word_at(builder, args[0], 2)
+    target, source = (element_at(builder, args[0], index, stride) for index in args[1:])
+    cgutils.raw_memcpy(builder, target, source, stride, 1)
+    return context.get_dummy_value()
 
 
 @unbox(StateType)  # type: ignore[untyped-decorator]

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from polyarm.core.guards import built_in
+
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 
@@ -14,6 +16,8 @@ def options_for(function: Callable[..., Any], bounds_checked: bool) -> dict[str,
         "error_model": "numpy",
         "fastmath": marks.get("fastmath", False),
         "forceinline": not marks.get("outlined", False),
+        # Our own methods allocate nothing, so they need no reference counts. A user's may allocate.
+        "_nrt": not built_in(function),
         "no_cfunc_wrapper": True,
     }
 

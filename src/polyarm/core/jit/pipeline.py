@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, typed_passes, untyped_passes
 from numba.core.registry import cpu_target
 
 from polyarm.core.guards import built_in, short_name
@@ -24,6 +24,13 @@ _LOOP_HINTS = (
     ("llvm.loop.vectorize.predicate.enable", ir.IntType(1)(1)),
     ("llvm.loop.interleave.count", ir.IntType(32)(1)),
     ("llvm.loop.unroll.runtime.disable",),
+)
+# Our own compiled code has no closures, comprehensions, whole-array expressions or Numba functions to inline.
+_UNNEEDED_PASSES = (
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.InlineInlinables,
+    untyped_passes.MakeFunctionToJitFunction,
+    typed_passes.NopythonRewrites,
 )
 # The user's functions that are being compiled, the innermost last.
 _CULPRITS: list[str] = []
@@ -47,8 +54,25 @@ class _Piece(codegen.JITCodeLibrary):  # type: ignore[misc]
                 _add_hints(function)
         super().add_ir_module(module)
 
+    def _optimize_functions(self, module: Any) -> None:
+        """Numba's own also sets up passes for each function that is merely declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
     def finalize(self) -> None:
         self._finalized = True
+
+
+class _Compiler(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        if built_in(self.state.func_id.func):
+            passes.passes = [each for each in passes.passes if each[0] not in _UNNEEDED_PASSES]
+        passes.finalize()
+        return [passes]
 
 
 def _add_hints(function: ir.Function) -> None:
@@ -88,6 +112,8 @@ def _piece(function: Callable[..., Any], arguments: tuple[Any, ...], culprit: st
     flags.no_compile = True
     library = _Piece(context.codegen(), function.__qualname__)
     try:
-        return compiler.compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
+        return _Compiler(cpu_target.typing_context, context, library, arguments, None, flags, {}).compile_extra(
+            function
+        )
     except Exception as error:  # Numba refuses some code with errors of any class.
         raise located(error, function) from None

@@ -70,9 +70,8 @@ class CopiesView:
     def __iter__(self) -> Iterator[State]:
         return map(self.__getitem__, range(self._count))
 
-    def overwrite(self, target: int, source: int) -> None:
-        stride = self._stride
-        self._block[target * stride :][:stride] = self._block[source * stride :][:stride]
+    def bytes_of(self, index: int) -> Any:
+        return self._block[index * self._stride :][: self._stride]
 
     def together(self) -> State:
         """One view of all the copies, in which each array has a first axis for them."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from polyarm.core.jit.intrinsics import greater
+from polyarm.core.jit.intrinsics import bit_cast, greater
 from polyarm.core.jit.options import fused, outlined
 from polyarm.core.state import State
 
@@ -25,16 +25,16 @@ def exp(x: float) -> float:
     r4 = r2 * r2
     low = 1.0 + r + r2 * (1 / 2 + r * (1 / 6)) + r4 * (1 / 24 + r * (1 / 120) + r2 * (1 / 720 + r * (1 / 5040)))
     high = 1 / 40320 + r * (1 / 362880) + r2 * (1 / 3628800 + r * (1 / 39916800)) + r4 * (1 / 479001600)
-    power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+    power = bit_cast((bit_cast(np.float64(shifted), np.int64) + 1023) << 52, np.float64)
     return float((low + r4 * r4 * high) * power) if x > -708.0 else 0.0
 
 
 @fused
 def log(x: float) -> float:
     """ln x to within 1e-15 of its value, for finite x from 1e-307 up."""
-    bits = np.float64(x).view(np.int64)
+    bits = bit_cast(np.float64(x), np.int64)
     twos = (bits - _ROOT_HALF_BITS) >> 52
-    mantissa = np.int64(bits - (twos << 52)).view(np.float64)
+    mantissa = bit_cast(bits - (twos << 52), np.float64)
     s = (mantissa - 1.0) / (mantissa + 1.0)  # ln m = 2 (s + s³/3 + s⁵/5 + ...)
     s2 = s * s
     s4 = s2 * s2

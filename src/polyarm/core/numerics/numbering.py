@@ -3,6 +3,7 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.intrinsics import bit_cast
 from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.random import scramble
 from polyarm.core.state import State
@@ -34,7 +35,7 @@ class Numbering(State):
     def _fingerprint(self, x: Floats) -> np.uint64:
         word = np.uint64(1)
         for value in x:
-            word = scramble(word + np.float64(value + 0.0).view(np.uint64))  # Adding 0 turns -0.0 into 0.0.
+            word = scramble(word + bit_cast(np.float64(value + 0.0), np.uint64))  # Adding 0 turns -0.0 into 0.0.
         return word
 
     @outlined

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from polyarm.core.jit.intrinsics import bit_cast
 from polyarm.core.jit.options import fused
 
 _SINE = tuple(np.float32((-1) ** n / math.factorial(2 * n + 1)) for n in range(6))
@@ -31,9 +32,9 @@ def to_normals(bits: np.int64) -> tuple[float, float]:
 
 @fused
 def _single_log(x: np.float32) -> np.float32:
-    bits = np.float32(x).view(np.int32)
+    bits = bit_cast(np.float32(x), np.int32)
     twos = np.int32(np.int32(bits - _ROOT_HALF_BITS) >> 23)
-    mantissa = np.int32(bits - (twos << 23)).view(np.float32)
+    mantissa = bit_cast(np.int32(bits - (twos << 23)), np.float32)
     s = (mantissa - np.float32(1.0)) / (mantissa + np.float32(1.0))
     return np.float32(twos) * np.float32(math.log(2.0)) + s * _series(s * s, _LOG)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints, Reals
-from polyarm.core.jit.intrinsics import greater, lesser, prefetch
+from polyarm.core.jit.intrinsics import bit_cast, greater, lesser, prefetch
 from polyarm.core.jit.options import outlined, reordered
 from polyarm.core.numerics.maths import exp, log
 from polyarm.core.numerics.random import Random
@@ -128,14 +128,14 @@ def race(first: float, last: float, value: float, position: int) -> tuple[float,
     A value's lowest bits are replaced by its position in one, and by the position's complement in the other.
     The two point to the same place unless another value ties with it, or nearly does.
     """
-    bits = np.float64(lesser(greater(value, -1e300), 1e300)).view(np.int64) & ~_POSITION
-    tagged, reversed_ = np.int64(bits | position), np.int64(bits | (position ^ _POSITION))
-    return greater(first, float(tagged.view(np.float64))), greater(last, float(reversed_.view(np.float64)))
+    bits = bit_cast(np.float64(lesser(greater(value, -1e300), 1e300)), np.int64) & ~_POSITION
+    tagged, reversed_ = bit_cast(bits | position, np.float64), bit_cast(bits | (position ^ _POSITION), np.float64)
+    return greater(first, tagged), greater(last, reversed_)
 
 
 def winner(first: float, last: float) -> int:
     """Where the `race` was won, or -1 if it was too close to call."""
-    one, other = np.float64(first).view(np.int64), np.float64(last).view(np.int64)
+    one, other = bit_cast(np.float64(first), np.int64), bit_cast(np.float64(last), np.int64)
     return int(one & _POSITION) if one ^ other == _POSITION else -1
 
 

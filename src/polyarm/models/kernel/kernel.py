@@ -81,10 +81,8 @@ class Processes(Sums):
     @outlined
     def catch_up(self) -> None:
         """A merged reward cannot be taken out again, so a window is clustered afresh."""
-        self.owed = 0.0 if self.window.arms.size else self.owed
         self._pay()
-        for slot in range(self.window.arms.size):
-            self._replay(slot, 1.0)
+        self._forgetting.sum_afresh(self)
 
 
 class KernelBeliefs(Beliefs):

@@ -13,7 +13,27 @@ from polyarm.models.model import FORESEEN
 _STRIP = 16
 
 
-class PredictionCache(State):
+class Predictions(State):
+    """Each context's, worked out when it is asked for. `z` is the regression's row for the context in hand."""
+
+    def clear(self) -> None:
+        """The regression has changed."""
+
+    def add(self, x: Floats, z: Floats) -> None:
+        """This context will be asked about."""
+
+    def find(self, x: Floats) -> bool:
+        """Turn to this context. True if its row is known already."""
+        return False
+
+    def mean(self, fit: Regression, z: Floats, arm: int) -> float:
+        return fit.predict(z, arm)
+
+    def variance(self, fit: Regression, z: Floats, arm: int) -> float:
+        return fit.variance(z, arm)
+
+
+class PredictionCache(Predictions):
     """Holds the contexts that will be asked about next, in order. It answers only for one that it recognises."""
 
     def __init__(self, arms: int, features: int) -> None:
@@ -29,19 +49,19 @@ class PredictionCache(State):
         self._count, self._next, self._at, self._edition = 0, 0, -1, self._edition + 1
 
     def add(self, x: Floats, z: Floats) -> None:
-        """A context, and the regression's row for it."""
         row = self._count
         copy(x, self._contexts[row])
         for j in range(z.size):
             self._columns[j, row] = z[j]
         self._count = row + 1
 
-    def find(self, x: Floats) -> None:
-        """Turn to this context: the next one, or the same one again."""
+    def find(self, x: Floats) -> bool:
+        """It may be the next one, or the same one again."""
         if self._next < self._count and self._holds(self._next, x):
             self._at, self._next = self._next, self._next + 1
         elif self._at >= 0 and not self._holds(self._at, x):
             self._at = -1
+        return self._at >= 0
 
     def _holds(self, row: int, x: Floats) -> bool:
         differences = 0
@@ -49,16 +69,17 @@ class PredictionCache(State):
             differences += self._contexts[row, j] != x[j]
         return differences == 0
 
-    def found(self) -> bool:
-        return self._at >= 0
-
-    def mean(self, fit: Regression, arm: int) -> float:
+    def mean(self, fit: Regression, z: Floats, arm: int) -> float:
+        if self._at < 0:
+            return fit.predict(z, arm)
         if self._means_for[arm] != self._edition:
             self._weigh(fit.weights[arm : arm + 1], self._means[arm : arm + 1])
             self._means_for[arm] = self._edition
         return float(self._means[arm, self._at])
 
-    def variance(self, fit: Regression, arm: int) -> float:
+    def variance(self, fit: Regression, z: Floats, arm: int) -> float:
+        if self._at < 0:
+            return fit.variance(z, arm)
         if self._variances_for[arm] != self._edition:
             self._multiply(fit.roots[arm], self._variances[arm])
             self._variances_for[arm] = self._edition

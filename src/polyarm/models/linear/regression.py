@@ -64,15 +64,12 @@ class Regression(Sums):
         self.unread[arm] = self.unread[arm] + 1 if weight > 0.0 and 4 * self.unread[arm] < size else size
         if self.unread[arm] < size:
             self._absorb(z, arm, y, weight)
-        elif weight < 0.0 and self.counts[arm] < -1e-9 * weight:
-            self._empty(arm)
 
-    @outlined
-    def _empty(self, arm: int) -> None:
-        """The arm's last row has been taken out. What rounding left must not set it apart from other empty arms."""
-        self.products.clear(arm)
-        fill(self.targets[arm], self.anchor.size, 0.0)
-        self.counts[arm] = self.squares[arm] = 0.0
+    def taken_out(self, arm: int, weight: float) -> None:
+        if self.counts[arm] < 1e-9 * weight:
+            self.products.clear(arm)
+            fill(self.targets[arm], self.anchor.size, 0.0)
+            self.counts[arm] = self.squares[arm] = 0.0
 
     @outlined
     def _absorb(self, z: Floats, arm: int, y: float, weight: float) -> None:

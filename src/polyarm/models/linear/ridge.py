@@ -8,7 +8,7 @@ from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.vectors import copy
 from polyarm.core.problem import Problem
-from polyarm.models.linear.prediction_cache import PredictionCache
+from polyarm.models.linear.prediction_cache import PredictionCache, Predictions
 from polyarm.models.linear.regression import Regression
 from polyarm.models.model import Beliefs
 from polyarm.models.statistics.scaler import Scaler
@@ -21,7 +21,7 @@ class RegressionBeliefs(Beliefs):
         self.fit = Regression(problem.arms, 1 + problem.features, penalty, discount, window)
         self.rewards = Scaler(1)
         self._row = np.ones(1 + problem.features)
-        self._predictions = PredictionCache(problem.arms, problem.features)
+        self._predictions = PredictionCache(problem.arms, problem.features) if problem.batches else Predictions()
 
     def read(self, x: Floats) -> None:
         copy(x, self._row[1:])
@@ -34,19 +34,16 @@ class RegressionBeliefs(Beliefs):
             self._predictions.add(contexts[row], self._row)
 
     def consider(self, x: Floats, arms: Ints) -> None:
-        self._predictions.find(x)
-        if not self._predictions.found():
+        if not self._predictions.find(x):
             self.read(x)
         for arm in arms:
             self.fit.ready(arm)
 
     def prediction(self, arm: int) -> float:
-        return self._predictions.mean(self.fit, arm) if self._predictions.found() else self.fit.predict(self._row, arm)
+        return self._predictions.mean(self.fit, self._row, arm)
 
     def variance(self, arm: int) -> float:
-        if self._predictions.found():
-            return self._predictions.variance(self.fit, arm)
-        return self.fit.variance(self._row, arm)
+        return self._predictions.variance(self.fit, self._row, arm)
 
     def mean(self, arm: int) -> float:
         return self.prediction(arm)

@@ -28,6 +28,7 @@ class Sums(State):
         self.discount = float(discount or 1.0)
         self.horizon = float(window or (1.0 / (1.0 - self.discount) if self.discount < 1.0 else math.inf))
         self.window, self.window_weights = Rows(window or 0, features), np.zeros(window or 0)
+        self._forgetting = _Window() if window else _Discount() if self.discount < 1.0 else _Never()
 
     def accumulate(self, x: Floats, arm: int, reward: float, weight: float) -> None:
         raise NotImplementedError
@@ -35,32 +36,51 @@ class Sums(State):
     def fade(self, factor: float) -> None:
         raise NotImplementedError
 
+    def taken_out(self, arm: int, weight: float) -> None:
+        """If that was the arm's last row, what rounding left must not set it apart from other empty arms."""
+
     def add(self, x: Floats, arm: int, reward: float, weight: float) -> None:
-        if self.horizon < math.inf:
-            self._forget_and_add(x, arm, reward, weight)
-        else:
-            self.accumulate(x, arm, reward, weight)
+        self._forgetting.add(self, x, arm, reward, weight)
 
+
+class _Never(State):
+    """Each way of forgetting is a class, so that only the one in use is compiled."""
+
+    def add(self, sums: Sums, x: Floats, arm: int, reward: float, weight: float) -> None:
+        sums.accumulate(x, arm, reward, weight)
+
+    def sum_afresh(self, sums: Sums) -> None:
+        """Go back to the rows, if they are kept."""
+
+
+class _Discount(_Never):
+    def add(self, sums: Sums, x: Floats, arm: int, reward: float, weight: float) -> None:
+        sums.fade(sums.discount)
+        sums.accumulate(x, arm, reward, weight)
+
+
+class _Window(_Never):
     @outlined
-    def _forget_and_add(self, x: Floats, arm: int, reward: float, weight: float) -> None:
-        window = self.window
-        if window.arms.size == 0:
-            self.fade(self.discount)
-            self.accumulate(x, arm, reward, weight)
-            return
+    def add(self, sums: Sums, x: Floats, arm: int, reward: float, weight: float) -> None:
+        window = sums.window
         slot = window.slot(-1)
-        self._replay(slot, -1.0)
+        self._replay(sums, slot, -1.0)
         window.add(x[: window.contexts.shape[1]], arm, reward)
-        self.window_weights[slot] = weight
-        self._replay(slot, 1.0)
-        if slot + 1 == window.arms.size:  # Summing afresh once a lap keeps rounding errors from piling up.
-            self.fade(0.0)
-            for slot in range(window.arms.size):
-                self._replay(slot, 1.0)
+        sums.window_weights[slot] = weight
+        self._replay(sums, slot, 1.0)
+        if slot + 1 == window.arms.size:  # Once a lap, so that rounding errors do not pile up.
+            self.sum_afresh(sums)
+
+    def sum_afresh(self, sums: Sums) -> None:
+        sums.fade(0.0)
+        for slot in range(sums.window.held()):
+            self._replay(sums, slot, 1.0)
 
     @outlined
-    def _replay(self, slot: int, sign: float) -> None:
-        window = self.window
+    def _replay(self, sums: Sums, slot: int, sign: float) -> None:
+        window = sums.window
         if window.holds(slot):
-            weight = sign * self.window_weights[slot]
-            self.accumulate(window.contexts[slot], window.arms[slot], window.rewards[slot], weight)
+            weight = sign * sums.window_weights[slot]
+            sums.accumulate(window.contexts[slot], window.arms[slot], window.rewards[slot], weight)
+            if sign < 0.0:
+                sums.taken_out(window.arms[slot], -weight)

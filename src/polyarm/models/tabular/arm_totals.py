@@ -21,7 +21,9 @@ class ArmTotals(Sums):
     def accumulate(self, x: Floats, arm: int, reward: float, weight: float) -> None:
         self.counts[arm] += weight
         self.totals[arm] += weight * reward
-        if weight < 0.0 and self.counts[arm] == 0.0:  # Rounding must not set an emptied arm apart from the others.
+
+    def taken_out(self, arm: int, weight: float) -> None:
+        if self.counts[arm] == 0.0:
             self.totals[arm] = 0.0
 
     def fade(self, factor: float) -> None:

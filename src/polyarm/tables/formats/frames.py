@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from polyarm.core.errors import InputError, shown
+from polyarm.core.forks import check_polars
 from polyarm.tables import limits
 from polyarm.tables.cells.column import Cells
-from polyarm.tables.forks import check_polars_runs
 from polyarm.tables.table import Table
 
 
@@ -50,7 +50,7 @@ class Frame:
 
 def read_frame(source: Any) -> Table:
     if isinstance(source, pl.LazyFrame):
-        check_polars_runs()
+        check_polars()
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return from_frame(source)
     pandas = sys.modules.get("pandas")
