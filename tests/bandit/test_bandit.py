@@ -1,5 +1,7 @@
 import copy
 import math
+import pickle
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -207,3 +209,29 @@ def test_a_greedy_copy_exploits_and_goes_its_own_way(taught):
     assert twin.probabilities() == {"a": 1, "b": 0, "untried": 0}
     twin.update("a", -100)
     assert bandit.values()["a"] == copy.deepcopy(bandit).values()["a"] == 1
+
+
+def test_each_pickled_copy_draws_afresh_unless_there_is_a_seed_or_a_file():
+    def draws(bandit):
+        sent = pickle.dumps(bandit)
+        return {tuple(pickle.loads(sent).choose_many(8)) for _ in range(4)}
+
+    unseeded = pa.Bandit(1000, pa.Uniform())
+    assert len(draws(unseeded)) == len(draws(unseeded.greedy())) == 4
+    assert len(draws(pa.Bandit(1000, pa.Uniform(), seed=0))) == 1
+    assert draws(pa.Bandit.from_bytes(unseeded.to_bytes())) == {tuple(unseeded.choose_many(8))}
+
+
+def test_an_interrupted_batch_says_how_many_rows_were_applied():
+    bandit = pa.Bandit(2, pa.Greedy())
+    bandit.update_many([0], [1])
+    compiled = bandit._calls.update_many
+
+    def interrupted(*piece):
+        compiled(*piece)
+        signal.raise_signal(signal.SIGINT)
+
+    bandit._calls.update_many = interrupted
+    with pytest.raises(KeyboardInterrupt, match="The first 20,000 of the 50,000 rows were applied"):
+        bandit.update_many(np.ones(50_000, int), np.ones(50_000))
+    assert bandit.summary()["count"].to_list() == [1, 20_000]

@@ -9,11 +9,9 @@ import pytest
 
 import polyarm as pa
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="This system cannot fork.")
-
 # Programs of their own, because what matters is what the process did before it forked.
 PRELUDE = """
-import multiprocessing, signal
+import multiprocessing, signal, tempfile
 from concurrent.futures import ProcessPoolExecutor
 import polars as pl
 
@@ -44,6 +42,10 @@ def choose_many(pa):
 
 def choose(pa):
     pa.Bandit(2, pa.Greedy(pa.Linear())).choose(pl.DataFrame({"x": ["a"]}))
+
+def export(pa):
+    with tempfile.TemporaryDirectory() as folder:
+        pa.connect(f"{folder}/store.db").create("e", 2).log()
 
 def explain(pa):
     bandit = pa.Bandit(2, pa.Greedy(pa.Linear()))
@@ -79,9 +81,9 @@ def test_a_child_refuses_tables_once_its_parent_has_used_polars(imports):
     program = f"""
 {imports}
 start_polars()
-list(pool.map(attempt, [evaluate, choose_many, choose, explain, sweep]))
+list(pool.map(attempt, [evaluate, choose_many, choose, explain, export, sweep]))
 """
-    assert outcomes(program) == ["spawn", "spawn", "spawn", "spawn", "works"]
+    assert outcomes(program) == ["spawn"] * 5 + ["works"]
 
 
 def test_a_child_takes_tables_if_its_parent_only_imported_polars():

@@ -285,3 +285,12 @@ def test_an_encoder_can_be_sent_to_another_process():
 @pytest.mark.filterwarnings("error")
 def test_a_lazy_frame_is_a_batch():
     assert Encoder().learn_many(pl.LazyFrame([FIRST])).tolist() == [[30, 1, 1]]
+
+
+@pytest.mark.parametrize("shops", [[10, 2, 10], [1.5, 2.0, 1.5]])
+def test_the_rows_of_a_categorical_of_numbers_are_read_as_its_frame(shops):
+    frame, encoder = pd.DataFrame({"shop": pd.Categorical(shops)}), Encoder()
+    assert encoder.learn_many(frame).tolist() == [[1, 0], [0, 1], [1, 0]]
+    for rows in frame.to_dict("records"), pd.DataFrame({"shop": shops}):
+        assert encoder.encode_many(rows).tolist() == [[1, 0], [0, 1], [1, 0]]
+    assert encoder.learn({"shop": 7}).tolist() == [0, 0, 1]

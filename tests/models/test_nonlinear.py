@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LassoCV, PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
@@ -58,3 +58,21 @@ def test_a_regressor_simulates_alike_on_any_number_of_threads():
     one, two = (pa.simulate(policy, world, 150, 3, seed=0, threads=threads, last=50) for threads in (1, 2))
     assert one.summary().equals(two.summary())
     assert one.summary()["optimal"][0] > 0.8
+
+
+@pytest.mark.parametrize(
+    "estimator", [KNeighborsRegressor(20), make_pipeline(KNeighborsRegressor(20)), LassoCV(cv=15)], ids=repr
+)
+def test_a_regressor_that_needs_many_rows_gives_way_to_the_mean_until_it_has_them(estimator):
+    bandit, values = pa.Bandit(1, pa.Greedy(pa.Regressor(estimator))), []
+    for step in range(60):
+        bandit.update(0, step % 2, [step % 2])
+        values.append(bandit.values([1])[0])
+    assert (values[11], values[-1]) == pytest.approx((0.5, 1), abs=0.01)
+
+
+def test_a_regressor_that_can_never_be_fitted_is_named():
+    bandit = pa.Bandit(1, pa.Greedy(pa.Regressor(PoissonRegressor())))
+    bandit.update_many([0] * 20, [-1] * 20, [[x] for x in range(20)])
+    with pytest.raises(pa.InputError, match=r"PoissonRegressor.*cannot be fitted"):
+        bandit.values([1])

@@ -414,7 +414,8 @@ class Bandit:
             schema = schema.with_room_for(rows, int(self._contexts.used))
         if schema.encoder.width > self._x.size or schema.contexts > self._schema.contexts:
             self._rebuild(schema, self._capacity - len(self._arms.names))
-        self._schema = schema
+        else:
+            self._schema = schema
         return rows
 
     def _room_to_grow(self) -> int:

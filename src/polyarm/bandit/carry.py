@@ -43,12 +43,8 @@ def carry(old: Memory[Any], new: Memory[Any], change: Change) -> None:
                 part.arm_removed(change.removed, change.removed + 1, 1)
     for transfer in transfers:
         _copy(transfer, change.removed)
-    if change.before != change.after or change.more_features:
-        for part, _ in parts(target):
-            if change.more_features:
-                part.features_added()
-            if change.before != change.after:
-                part.arms_changed()
+    for part, _ in parts(target) if change.more_features else ():
+        part.features_added()
 
 
 def _transfers(old: State, new: State, original: State, outer: list[str], change: Change) -> Iterator[_Transfer]:

@@ -39,7 +39,7 @@ class State:
         """
 
     def arms_changed(self) -> None:
-        """An arm has come or gone, so a cache of anything about all the arms is out of date."""
+        """An arm has come or gone in place, so scratch space about all the arms is out of date."""
 
     def features_added(self) -> None:
         """Called in Python, once what was learned with fewer features has been carried into this state."""

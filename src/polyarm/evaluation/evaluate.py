@@ -7,7 +7,6 @@ import numpy as np
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
 from polyarm.evaluation.candidates.bandit import BanditCandidate
 from polyarm.evaluation.candidates.candidate import Candidate, TableCandidate
@@ -71,7 +70,6 @@ def evaluate(
     [('logged', 0.5, None), ("Always('a')", 0.5, 'cannot tell')]
     """
     _check_options(estimator, model, adaptive, position)
-    check_polars()
     # Every candidate gets the same seed, so that none depends on the others in the call.
     fold_seed, own_seed = np.random.default_rng(int(seed_word(seed))).integers(2**62, size=2).tolist()
     entries = None if policies is None else read_entries(policies, encoding)

@@ -11,9 +11,8 @@ import polars as pl
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.core.forks import check_polars
 from polyarm.features.contexts import LARGEST, NUMBER, TEXT, TIME, Name, Value, check_name
-from polyarm.features.schema import Number, Schema
+from polyarm.features.schema import Number, Schema, Text
 from polyarm.features.times import INDICATORS, Time
 from polyarm.tables.reader import read_table
 
@@ -26,7 +25,6 @@ class Batch:
 
     @classmethod
     def read(cls, source: Any, schema: Schema) -> "Batch":
-        check_polars()
         table = read_table(source, empty=True)
         for name in table.columns:
             check_name(name)
@@ -38,6 +36,10 @@ class Batch:
             cells = table.text(name, missing=True) if name in texts else typed.get_column(name)
             if cells.null_count() == len(cells):
                 continue
+            feature = schema.features.get(name)
+            if isinstance(feature, Text) and feature.numbered and cells.dtype.is_numeric():
+                numbers = cells.drop_nulls().unique()
+                cells = cells.replace_strict(numbers, list(map(feature.category, numbers)), default=None)
             kind, values = columns[name] = kind_and_values(cells)
             row = (values.is_not_null().arg_max() or 0) if values.has_nulls() else 0
             try:

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from polyarm.core.errors import InputError, shown
-from polyarm.core.forks import check_polars
 
 NUMBER, TIME, TEXT = "number", "time", "text"
 # Models square their features and add the squares up, which must not overflow.
@@ -64,7 +63,6 @@ def as_named(context: Any) -> tuple[dict[Any, Any], int | None]:
 def table_rows(source: Any) -> list[dict[str, Any]]:
     from polyarm.tables.reader import read_table
 
-    check_polars()
     table = read_table(source)
     return table.features(table.columns).to_dicts()
 

@@ -95,7 +95,7 @@ class Encoder:
         if self.write(context, vector, strict=True):
             return vector
         row, length = as_named(context)
-        values = [(name, as_value(name, row.get(name))) for name in {*row, *reader.early_numbers}]
+        values = [(name, reader.schema.value(name, row.get(name))) for name in {*row, *reader.early_numbers}]
         self._reader = RowReader(reader.schema.learned([values], length))
         return self.encode(context)
 

@@ -79,9 +79,7 @@ class RowReader:
                     check_name(name)
                 known &= as_value(name, given) is None
                 continue
-            kind, content = as_value(name, given) or (feature.kind, None)
-            if kind != feature.kind:
-                schema.check_kind(name, kind, given)
+            _, content = schema.value(name, given) or (None, None)
             if content is not None and isinstance(feature, Number):
                 amounts[name] = feature.amount(content)
             indicators += schema.indicators(name, content)

@@ -8,19 +8,21 @@ encoding an old row again gives the old vector, padded with zeros.
 """
 
 import copy
+import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from polyarm.core.errors import InputError, shown
-from polyarm.features.contexts import LONGEST_NAME, NUMBER, TEXT, TIME, Name, Value, label
+from polyarm.features.contexts import LONGEST_NAME, NUMBER, TEXT, TIME, Name, Value, as_value, label
 from polyarm.features.times import Time
 
 MOST_FEATURES = 2048
 # A linear model costs its width squared, so all categories together get at most 384 + 4 × 32 columns.
 OWN_COLUMNS, ALL_OWN_COLUMNS = 48, 384
 BUCKETS, POOLS = 32, 4
+_NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,15 @@ class Text:
     columns: dict[str, int] = field(default_factory=dict)
     pool: int | None = None
 
+    @property
+    def numbered(self) -> bool:
+        """Categories that are numbers, as in a `pd.Categorical` of them, come as numbers in the frame's rows."""
+        return bool(_NUMERAL.fullmatch(next(iter(self.columns), "")))
+
+    def category(self, number: Any) -> str:
+        whole = number % 1 == 0 and "." not in next(iter(self.columns))
+        return str(int(number) if whole else float(number))
+
 
 class Schema:
     """The features learned so far. Learning makes a new one, so it can be shared and never half changes."""
@@ -63,6 +74,15 @@ class Schema:
         """For the first context, and each later one that added columns, the values that added them."""
         self._buckets: dict[int, int] = {}
         self._own_columns = self._pools = 0
+
+    def value(self, name: Name, given: Any) -> Value:
+        """What was given for a feature, if it is of the feature's kind."""
+        value, feature = as_value(name, given), self.features.get(name)
+        if value and feature and value[0] != feature.kind:
+            if value[0] == NUMBER and isinstance(feature, Text) and feature.numbered and not isinstance(given, bool):
+                return TEXT, feature.category(given)
+            self.check_kind(name, value[0], given)
+        return value
 
     def check_kind(self, name: Name, kind: str, value: object) -> None:
         feature = self.features.get(name)

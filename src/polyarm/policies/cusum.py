@@ -72,7 +72,7 @@ class Cusum(State):
             most = greater(most, evidence[i])
         return most
 
-    def arms_changed(self) -> None:
+    def arm_removed(self, arm: int, first: int, places: int) -> None:
         self.unreviewed, self.last_arm = 2, 0  # The next review looks at every arm.
 
     def sound(self, arms: int) -> bool:

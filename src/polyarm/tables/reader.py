@@ -32,6 +32,7 @@ def read_table(source: object, columns: Wanted = None, empty: bool = False, enco
     >>> table.text("arm").to_list(), table.numbers("clicks").tolist()
     (['007', '7'], [1234.5, 2.0])
     """
+    check_polars()
     if isinstance(source, str | os.PathLike):
         table = _read_path(Path(os.fsdecode(source)), columns, encoding)
     else:
@@ -43,7 +44,6 @@ def read_table(source: object, columns: Wanted = None, empty: bool = False, enco
 
 
 def _read_path(path: Path, columns: Wanted, encoding: str | None) -> Table:
-    check_polars()
     name = path.name or str(path)
     try:
         # Path.expanduser would raise for a file named ~draft.csv.

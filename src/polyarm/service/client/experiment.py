@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from polyarm.core.errors import InputError, shown
+from polyarm.core.forks import check_polars
 from polyarm.service import limits
 from polyarm.service.client.conversion import plain, plain_context, policy_text, rows_of
 from polyarm.service.files import scratch_file_for
@@ -77,6 +78,7 @@ class Experiment:
         """Every decision, in order, as `evaluate` takes them."""
         import polars as pl
 
+        check_polars()
         buffer = io.BytesIO()
         self._backend.write_log(self.name, buffer, "parquet")
         return pl.read_parquet(buffer.getvalue())

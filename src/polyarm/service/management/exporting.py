@@ -9,6 +9,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 from pydantic_core import from_json, to_json
 
+from polyarm.core.forks import check_polars
 from polyarm.service.commits.background_learning import copy_bandit
 from polyarm.service.commits.group_committer import GroupCommitter
 from polyarm.service.messages.requests import LogFormat
@@ -36,6 +37,7 @@ def saved_bandit(committer: GroupCommitter, name: str) -> bytes:
 
 
 def write_log(committer: GroupCommitter, name: str, file: IO[bytes], format: LogFormat) -> None:
+    check_polars()
     log = _Log(committer, name)
     if format == "parquet":
         register_io_source(lambda *_: log.frames(), schema=next(log.frames()).schema).sink_parquet(file)

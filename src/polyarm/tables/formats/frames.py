@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from polyarm.core.errors import InputError, shown
-from polyarm.core.forks import check_polars
 from polyarm.tables import limits
 from polyarm.tables.cells.column import Cells
 from polyarm.tables.table import Table
@@ -49,8 +48,6 @@ class Frame:
 
 
 def read_frame(source: Any) -> Table:
-    if isinstance(source, pl.LazyFrame):
-        check_polars()
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return from_frame(source)
     pandas = sys.modules.get("pandas")

@@ -63,6 +63,112 @@ def test_it_works_where_no_folder_can_be_written(tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+ALWAYS = """
+import polyarm as pa
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    arm = pa.Bandit(2, pa.Always(1)).choose()
+print(arm, "compiled" if compiles.buffer else "loaded")
+"""
+
+
+@pytest.fixture(scope="module")
+def filled_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cache")
+    assert finish(start(ALWAYS, NUMBA_CACHE_DIR=str(folder)))[0] == ["1", "compiled"]
+    return folder
+
+
+@pytest.fixture
+def cache(filled_cache, tmp_path):
+    return shutil.copytree(filled_cache, tmp_path / "cache")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [
+        ("*.nbi", lambda data: b""),
+        ("*.nbc", lambda data: b""),
+        ("*.nbc", lambda data: data[:500] + bytes(1000) + data[1500:]),
+        ("*.sha256", lambda data: b"\xff"),
+    ],
+    ids=["empty index", "empty code", "zeros within the code", "checksum"],
+)
+def test_a_damaged_cache_is_made_anew(cache, pattern, damage):
+    (file,) = cache.rglob(pattern)
+    file.write_bytes(damage(file.read_bytes()))
+    outcomes = [finish(start(ALWAYS, NUMBA_CACHE_DIR=str(cache)))[0] for _ in range(2)]
+    assert outcomes == [["1", "compiled"], ["1", "loaded"]]
+
+
+def test_a_cache_entry_that_can_be_neither_read_nor_replaced_is_passed_over(cache):
+    (file,) = cache.rglob("*.nbi")
+    file.unlink()
+    file.mkdir()
+    assert finish(start(ALWAYS, NUMBA_CACHE_DIR=str(cache)))[0] == ["1", "compiled"]
+
+
+def test_a_full_disk_is_not_fatal(tmp_path):
+    limit = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (100, 100))"
+    process = start(limit + ALWAYS, NUMBA_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1")
+    assert finish(process)[0] == ["1", "compiled"]
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_each_kind_of_processor_has_files_of_its_own(cache):
+    generic = {"NUMBA_CPU_NAME": "generic"}
+    outcomes = [finish(start(ALWAYS, NUMBA_CACHE_DIR=str(cache), **kind))[0][1] for kind in (generic, generic, {})]
+    assert outcomes == ["compiled", "loaded", "loaded"]
+    assert len(list(cache.rglob("*.nbi"))) == 2
+
+
+def test_a_child_that_is_forked_while_a_thread_compiles_can_compile(tmp_path):
+    program = """
+import os, signal, threading, polyarm as pa
+from polyarm.core.jit.compiler import _Announcer
+threading.Thread(target=pa.Bandit(2).choose).start()
+_Announcer.said.wait()
+if not os.fork():
+    signal.alarm(120)
+    print(pa.Bandit(2, pa.Always(1)).choose(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert finish(start(program, NUMBA_CACHE_DIR=str(tmp_path)))[0] == ["1"]
+
+
+CONTEXTUAL = """
+import numpy as np, polyarm as pa
+rng = np.random.default_rng(0)
+contexts, arms = rng.normal(size=(80, 3)), rng.integers(3, size=80)
+bandit = pa.Bandit({arms}, "{policy}", seed=0)
+bandit.update_many(arms, 1.0 * (contexts[np.arange(80), arms] > 0), contexts)
+print(*bandit.values_many(contexts[:12]).ravel(), *bandit.probabilities_many(contexts[:12]).ravel())
+print(*bandit.choose_many(contexts[:12]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("policy", "arms"),
+    [
+        ("Auto()", 3),
+        ("Auto()", {0: [1.0], 1: [2.0], 2: [4.0]}),
+        ("UCB(1, Linear(ridge=1, discount=0.99))", 3),
+        ("SquareCB(model=Linear(window=30))", 3),
+        ("Thompson(Logistic())", 3),
+        ("Thompson(Kernel(budget=16, window=25))", 3),
+        ("UCB(1, Neural(hidden=4, budget=16))", 3),
+    ],
+    ids=str,
+)
+def test_a_contextual_model_learns_the_same_with_the_compiler_off(policy, arms):
+    """Plain Python also checks every index, which our own compiled code does not."""
+    program = CONTEXTUAL.format(policy=policy, arms=arms)
+    plain, compiled = (list(map(float, finish(start(program, NUMBA_DISABLE_JIT=off))[0])) for off in "10")
+    assert len(plain) == 84
+    assert compiled == pytest.approx(plain, abs=1e-4)
+
+
 @pytest.mark.parametrize("policy", ["EpsilonGreedy(0.3)", "Thompson(pa.Beta())", "Auto()", "Gradient()"])
 def test_the_same_code_gives_the_same_result_with_the_compiler_off(policy):
     program = PROGRAM.format(policy=policy)
