@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench quality fuzz lowest pins clean
+.PHONY: demo test test-oldest-numba lint bench quality fuzz lowest pins clean
 
 demo: $(VENV)/base
 	$(BIN)/polyarm book --out demo
@@ -13,6 +13,13 @@ demo: $(VENV)/base
 
 test: $(VENV)/dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(TESTS)
+
+# The compiler layer uses some of Numba's insides, so the compiled code's tests also run on the oldest that we allow.
+CORE_TESTS = $(addprefix tests/,core models rules policies bandit simulation checks/test_own_code.py)
+test-oldest-numba:
+	$(MAKE) VENV=$(VENV)-numba $(VENV)-numba/dev
+	$(VENV)-numba/bin/python -m pip install --quiet --requirement requirements/oldest-numba.txt
+	$(MAKE) VENV=$(VENV)-numba TESTS="$(CORE_TESTS)" test
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .

@@ -1,5 +1,7 @@
 """Batches, probabilities, slates and files."""
 
+import copy
+import itertools
 import pickle
 
 import numpy as np
@@ -7,7 +9,7 @@ from mabwiser.mab import MAB
 
 import polyarm as pa
 from benchmarks.speed import peers
-from benchmarks.speed.timing import compare, heading, repeated
+from benchmarks.speed.timing import Work, compare, heading, repeated
 
 ROWS = 100_000
 
@@ -74,6 +76,19 @@ def questions(name: str, arms: int, features: int) -> None:
         compare(f"{label}: {size}", repeated(own), {"MABWiser": repeated(other)})
 
 
+def churn(arms: int) -> None:
+    """The oldest arm leaves as each new one comes, so every removal moves another arm."""
+
+    def turnover(bandit: pa.Bandit | MAB) -> Work:
+        new = itertools.count(arms)
+        return repeated(lambda: (bandit.add_arm(arm := next(new)), bandit.remove_arm(arm - arms)))
+
+    theirs = MAB(list(range(arms)), peers.MABWISER["ε-greedy"])
+    for policy in pa.EpsilonGreedy(), pa.Auto():
+        label = f"Replace the oldest arm: `{type(policy).__name__}()`, {arms:,} arms"
+        compare(label, turnover(pa.Bandit(arms, policy)), {"MABWiser": turnover(copy.deepcopy(theirs))})
+
+
 def the_rest() -> None:
     heading("Batches and other calls")
     linear(200, 30_000, 1, 1)
@@ -91,3 +106,5 @@ def the_rest() -> None:
         ("LinUCB", 10, 20),
     ):
         questions(name, arms, features)
+    for arms in 10, 1000, 100_000:
+        churn(arms)

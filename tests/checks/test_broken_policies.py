@@ -108,5 +108,5 @@ def test_a_bandit_that_learns_before_it_refuses_is_caught(monkeypatch):
 
 
 def test_the_simulator_stops_at_an_arm_that_does_not_exist():
-    with pytest.raises(pa.InputError, match=r"Astray\.choose must return one of the eligible"):
+    with pytest.raises(pa.PolyarmError, match=r"Astray\.choose must return one of the eligible"):
         pa.simulate(Broken("Astray"), pa.GaussianArms(3), 5, 2)

@@ -160,11 +160,11 @@ def evaluate(policy):
     [
         (pa.Greedy(MyModel("PastTheEnd")), IndexError, "PastTheEnd.update"),
         (Mine("AsksTooFar"), IndexError, "AsksTooFar.score"),
-        (Mine("NotANumber"), pa.InputError, "NotANumber.score returned NaN"),
-        (Mine("SometimesNothing"), pa.InputError, "SometimesNothing.score returned NaN or nothing"),
-        (pa.Greedy(MyModel("ZeroByZero")), pa.InputError, "ZeroByZero.mean returned NaN"),
-        (Mine("AllOnes"), pa.InputError, "AllOnes.probabilities must"),
-        (Mine("Negative"), pa.InputError, "Negative.probabilities must"),
+        (Mine("NotANumber"), pa.PolyarmError, "NotANumber.score returned NaN"),
+        (Mine("SometimesNothing"), pa.PolyarmError, "SometimesNothing.score returned NaN or nothing"),
+        (pa.Greedy(MyModel("ZeroByZero")), pa.PolyarmError, "ZeroByZero.mean returned NaN"),
+        (Mine("AllOnes"), pa.PolyarmError, "AllOnes.probabilities must"),
+        (Mine("Negative"), pa.PolyarmError, "Negative.probabilities must"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -191,7 +191,7 @@ def test_results_are_checked_when_the_code_runs_uncompiled():
         def start(self, problem):
             return Uncompiled(pa.Average(), problem)
 
-    with pytest.raises(pa.InputError, match=r"AllOnes\.probabilities must"):
+    with pytest.raises(pa.PolyarmError, match=r"AllOnes\.probabilities must"):
         play(Rule())
 
 
@@ -230,7 +230,7 @@ def test_check_policy_finds_a_fraction_in_an_array_of_whole_numbers():
 
 @pytest.mark.parametrize(
     ("world", "kind", "words"),
-    [("Unfilled", pa.InputError, "Unfilled never fills `means`"), ("Overrunning", IndexError, "Overrunning.reward")],
+    [("Unfilled", pa.PolyarmError, "Unfilled never fills `means`"), ("Overrunning", IndexError, "Overrunning.reward")],
 )
 def test_a_fault_in_a_world_is_named(world, kind, words):
     with pytest.raises(kind, match=words):

@@ -74,5 +74,5 @@ def test_a_regressor_that_needs_many_rows_gives_way_to_the_mean_until_it_has_the
 def test_a_regressor_that_can_never_be_fitted_is_named():
     bandit = pa.Bandit(1, pa.Greedy(pa.Regressor(PoissonRegressor())))
     bandit.update_many([0] * 20, [-1] * 20, [[x] for x in range(20)])
-    with pytest.raises(pa.InputError, match=r"PoissonRegressor.*cannot be fitted"):
+    with pytest.raises(pa.PolyarmError, match=r"PoissonRegressor.*cannot be fitted"):
         bandit.values([1])

@@ -4,9 +4,7 @@ import dataclasses
 import itertools
 import math
 import os
-import threading
-import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,18 +13,15 @@ from numpy.typing import NDArray
 
 from polyarm.bandit import file
 from polyarm.bandit.arms import Arms
+from polyarm.bandit.base import BanditBase
 from polyarm.bandit.carry import Change, carry
 from polyarm.bandit.rewards import PROPENSITIES, column, number
 from polyarm.bandit.schema import BanditSchema, described, is_count
-from polyarm.bandit.state import CLOSED, EVERY_ARM, LOCKED, LONG_CALLS, SHORT_CALLS, BanditState
+from polyarm.bandit.state import EVERY_ARM, LOCKED
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.core.jit.memory import MOST_BYTES, Calls, Memory, within_memory
+from polyarm.core.files import replacing
 from polyarm.core.jit.resizing import NONE_REMOVED
-from polyarm.core.jit.views import parts
-from polyarm.core.numerics.numbering import Numbering
-from polyarm.core.numerics.random import seed_word
-from polyarm.core.problem import Problem
 from polyarm.core.spec import count
 from polyarm.features.encoder import Encoder
 from polyarm.policies.auto import Auto
@@ -38,11 +33,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ALL_ELIGIBLE = np.zeros((0, 0), bool)
-# A long batch is taken in pieces, so that Ctrl-C is heard between them.
-_PIECE = 20_000
 
 
-class Bandit:
+class Bandit(BanditBase):
     """A policy at work on named arms. It is safe to share between threads, and a refused call changes nothing.
 
     `arms` is a list of names, a count, or a dict from each name to the arm's features.
@@ -65,25 +58,6 @@ class Bandit:
         features = described(encoder, arms) if encoder and isinstance(arms, Mapping) else None
         self._begin(BanditSchema.first(Auto() if policy is None else as_policy(policy), names, encoder, features))
         self.reseed(seed)
-
-    def _begin(self, schema: BanditSchema, started: tuple[Memory[BanditState], Problem] | None = None) -> "Bandit":
-        self._lock, self._unseeded = threading.Lock(), False
-        # Goes up before and after each change of arms, so that a call without the lock can tell that one has met it.
-        self._edition = 0
-        self._lowest, self._highest = schema.policy.reward_range
-        memory, problem = started or _start(schema, spare=0)
-        self._install(schema, memory, Calls(memory, SHORT_CALLS, LONG_CALLS), problem)
-        _LIVING.add(self)
-        return self
-
-    def _install(self, schema: BanditSchema, memory: Memory[BanditState], calls: Calls, problem: Problem) -> None:
-        self._edition += 1
-        self._schema, self._arms, self._memory, self._calls = schema, schema.arms, memory, calls
-        self._state, self._capacity, self._singled_out = memory.state, problem.arms, problem.singled_out
-        self._x, self._some = self._state._x, self._state._some
-        found = (part for part, _ in parts(self._state) if isinstance(part, Numbering))
-        self._contexts = next(found) if schema.policy.keyed else None
-        self._edition += 1
 
     @property
     def arms(self) -> list[Any]:
@@ -151,20 +125,6 @@ class Bandit:
             slate = np.zeros(n or size, np.int64)
             self._calls.rank(size, slate)
             return self._arms.named(slate)
-
-    def _set_scene(self, context: Any, arms: Iterable[Any] | None, least: int = 1) -> int:
-        """Hand the state a context and the eligible arms. Returns how many there are."""
-        eligible = None if arms is None else self._arms.eligible(arms)
-        size = len(eligible or self._arms.names)
-        if size < least:
-            raise InputError(f"A slate of {least:,} needs as many arms, but only {size:,} are eligible.")
-        if context is not None or self._schema.uses_context:
-            self._load(context, learn=False)
-        elif arms is None:
-            self._open()
-        if eligible:
-            self._some[:size] = eligible
-        return size
 
     def update(self, arm: Any, reward: float, context: Any = None, propensity: float | None = None) -> None:
         """Learn that `arm` earned `reward` in `context`. Rewards may come late, in any order, or never."""
@@ -332,12 +292,6 @@ class Bandit:
         bandit.reseed(seed)
         return bandit
 
-    def reseed(self, seed: int | None = None) -> None:
-        """Start the random draws anew. With no seed they are fresh, and so is each forked or pickled copy's."""
-        word = seed_word(seed)
-        with self._lock:
-            self._state.rng.word, self._unseeded = word, seed is None
-
     def to_bytes(self) -> bytes:
         with self._lock:
             self._close()
@@ -353,7 +307,8 @@ class Bandit:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole bandit, atomically."""
-        file.write_atomically(path, self.to_bytes())
+        with replacing(path) as scratch:
+            scratch.write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], seed: int | None = None) -> "Bandit":
@@ -370,89 +325,6 @@ class Bandit:
     def __repr__(self) -> str:
         return f"Bandit([{listed(self.arms)}], {self.policy!r})"
 
-    # What follows is called with the lock held.
-
-    def _open(self) -> None:
-        self._state._open_to = self._edition if self._memory.compiled else CLOSED
-
-    def _close(self) -> None:
-        self._state._open_to = CLOSED
-
-    def _in_pieces(self, call: Callable[..., None], *tables: NDArray[Any]) -> None:
-        """Make a long call, during which other threads run."""
-        self._close()
-        for start in range(0, len(tables[0]), _PIECE):
-            call(*[table[start : start + _PIECE] for table in tables])
-
-    def _load(self, context: Any, learn: bool) -> None:
-        """Put one context where the state's single calls find it."""
-        schema = self._schema
-        if schema.uses_context and schema.encoder.write(context, self._x):
-            return
-        if context is None or (schema.uses_context and (self._contexts or not learn)):
-            row = schema.row(context)
-        else:
-            schema, row = schema.taught(lambda encoder: encoder.learn(context)[None], self._rewarded)
-        row = self._adopt(schema, row)
-        self._x[:] = row
-
-    def _learn_features(self, contexts: Any, rows: int | None = None) -> Floats:
-        """A batch's rows, of which there must be so many."""
-        schema, x = self._schema.taught(lambda encoder: encoder.learn_many(contexts), self._rewarded)
-        if rows is not None and len(x) != rows:
-            raise InputError(f"There are {rows:,} arms in the batch, but {len(x):,} contexts.")
-        return self._adopt(schema, x)
-
-    def _rewarded(self) -> bool:
-        self._close()
-        state = self._state if self._capacity == len(self._arms.names) else self._memory.view()
-        return bool(state.statistics.counts.any())
-
-    def _adopt(self, schema: BanditSchema, rows: Floats) -> Floats:
-        """Take on the schema, with a state that has room for these rows."""
-        if self._contexts:
-            schema = schema.with_room_for(rows, int(self._contexts.used))
-        if schema.encoder.width > self._x.size or schema.contexts > self._schema.contexts:
-            self._rebuild(schema, self._capacity - len(self._arms.names))
-        else:
-            self._schema = schema
-        return rows
-
-    def _room_to_grow(self) -> int:
-        """How many arms to keep spare: half as many again, within the limit on memory.
-
-        A user's class gets none, as it may work anything out from the count of arms and their names.
-        """
-        if not (self._memory.compiled and self._memory.layout.built_in):
-            return 0
-        affordable = MOST_BYTES * self._capacity // self._memory.bytes.size - self._capacity - 1
-        return max(min(len(self._arms.names) // 2 + 4, affordable), 0)
-
-    def _rebuild(self, schema: BanditSchema, spare: int, removed: int | None = None) -> None:
-        """Move to a new state that fits the schema, with all that has been learned."""
-        schema, old = schema.with_spare(spare), self._schema
-        memory, problem = _start(schema, spare)
-        calls = Calls(memory, SHORT_CALLS, LONG_CALLS)
-        if spare:
-            calls.resize(len(problem.names), NONE_REMOVED)
-        change = Change(len(old.arms.names), len(problem.names), removed, schema.widths() != old.widths())
-        rewarded = self._rewarded()
-        try:
-            if rewarded or old.uses_context or not schema.uses_context:
-                file.check_storable(old, self._memory)
-                carry(self._memory, memory, change)
-        except InputError:
-            if rewarded:  # Until then, there is nothing to lose.
-                raise
-        memory.state.rng.word, memory.state.in_order = self._state.rng.word, self._state.in_order
-        self._install(schema, memory, calls, problem)
-
-
-def _start(schema: BanditSchema, spare: int) -> tuple[Memory[BanditState], Problem]:
-    problem = schema.problem(spare)
-    with within_memory():
-        return Memory(BanditState(schema.concrete.start(problem), problem)), problem
-
 
 def _mask(eligible: Any, shape: tuple[int, ...]) -> Any:
     mask = np.asarray(eligible)
@@ -461,15 +333,3 @@ def _mask(eligible: Any, shape: tuple[int, ...]) -> Any:
     if not mask.any(axis=1).all():
         raise InputError(f"Row {mask.any(axis=1).argmin()}: no arm is eligible.")
     return mask
-
-
-def _after_fork() -> None:
-    for bandit in _LIVING:
-        bandit._lock = threading.Lock()  # Whichever thread held the old one is not in this process.
-        if bandit._unseeded:
-            bandit.reseed()
-
-
-_LIVING: "weakref.WeakSet[Bandit]" = weakref.WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)

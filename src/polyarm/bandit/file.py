@@ -3,12 +3,9 @@
 import io
 import json
 import math
-import os
 import re
-import secrets
 import zipfile
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -197,21 +194,3 @@ def _learned_bytes(part: object) -> int:
     if isinstance(part, Copies):
         return part.count * max(_learned_bytes(part.first), 1)
     return part.nbytes if isinstance(part, np.ndarray) and part.flags.writeable else 0
-
-
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    """After a crash at any point, the file is the old one or the new one, whole."""
-    target = Path(path).resolve()
-    scratch = target.with_name(f".polyarm-{secrets.token_hex(8)}")
-    try:
-        with scratch.open("xb") as file:
-            if target.exists():
-                scratch.chmod(target.stat().st_mode)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(target)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        scratch.unlink(missing_ok=True)

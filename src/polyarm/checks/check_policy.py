@@ -10,7 +10,7 @@ import numpy as np
 from polyarm.bandit.bandit import Bandit
 from polyarm.checks.trial import CheckError, Trial, require
 from polyarm.checks.whole_numbers import no_fraction_is_lost
-from polyarm.core.errors import InputError
+from polyarm.core.errors import CodeError, InputError
 from polyarm.policies.registry import as_policy, parse_policy
 from polyarm.rules.base.rule import Policy
 
@@ -26,7 +26,7 @@ def check_policy(policy: Policy | str, arms: list[Any] | None = None) -> None:
     for check in CHECKS:
         try:
             check(Trial(policy, arms))
-        except (CheckError, InputError, IndexError) as error:
+        except (CheckError, CodeError, InputError, IndexError) as error:
             failures.append(f"- {check.__name__.replace('_', ' ')}: {error}")
     require(not failures, "\n".join([f"{policy!r} fails these checks:", *failures]))
 

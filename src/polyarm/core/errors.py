@@ -15,6 +15,10 @@ class InputError(PolyarmError, ValueError):
     """Something given was refused, and nothing was changed."""
 
 
+class CodeError(PolyarmError):
+    """A user's own rule, model or environment gave a result that cannot be used."""
+
+
 def shown(value: object) -> str:
     """A value as it stands in a message: its repr, cut to a readable length."""
     try:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from polyarm.core.errors import InputError
+from polyarm.core.errors import CodeError
 
 Method = Callable[..., Any]
 MethodT = TypeVar("MethodT", bound=Method)
@@ -49,7 +49,7 @@ def returns_number(method: Method, name: str) -> Method:
     def checked(self: Any, *arguments: Any) -> Any:
         value = method(self, *arguments)
         if value is None or value != value:
-            raise InputError(message)
+            raise CodeError(message)
         return value * 1
 
     return checked

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.core.errors import InputError, shown
+from polyarm.core.errors import CodeError, shown
 from polyarm.core.numerics.random import Random
 from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import Spec
@@ -37,7 +37,7 @@ class World(State):
 def check_means(world: World) -> None:
     """At the end of a run. With every mean left at 0, each choice would count as the best one."""
     if not world.means.any() and np.signbit(world.means).all():
-        raise InputError(
+        raise CodeError(
             f"{type(world).__name__} never fills `means`, from which regret is worked out. Write each arm's expected "
             "reward into it in __init__, reset or step. If they are all 0, say so: self.means[:] = 0."
         )

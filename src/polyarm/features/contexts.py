@@ -60,10 +60,10 @@ def as_named(context: Any) -> tuple[dict[Any, Any], int | None]:
     return (row, None) if isinstance(row, dict) else (dict(enumerate(row)), len(row))
 
 
-def table_rows(source: Any) -> list[dict[str, Any]]:
+def table_rows(source: Any, empty: bool = False) -> list[dict[str, Any]]:
     from polyarm.tables.reader import read_table
 
-    table = read_table(source)
+    table = read_table(source, empty=empty)
     return table.features(table.columns).to_dicts()
 
 

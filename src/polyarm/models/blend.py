@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -37,7 +36,7 @@ class Blend(Model):
     second: Model
     prior: float = 0.5
 
-    posterior: ClassVar[bool] = True
+    posterior = True
 
     def check(self) -> None:
         for name in "first", "second":

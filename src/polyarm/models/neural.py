@@ -1,7 +1,6 @@
 """A small neural network with a Bayesian last layer."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -41,8 +40,8 @@ class Neural(Model):
     discount: float | None = None
     window: int | None = None
 
-    posterior: ClassVar[bool] = True
-    contextual: ClassVar[bool] = True
+    posterior = True
+    contextual = True
 
     def check(self) -> None:
         self.check_number("hidden", least=1, most=1024, whole=True)

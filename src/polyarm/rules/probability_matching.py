@@ -1,7 +1,5 @@
 """Each arm as often as it is likely to be the best."""
 
-from typing import ClassVar
-
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.problem import Problem
 from polyarm.models.model import Model
@@ -24,7 +22,7 @@ class ProbabilityMatching(Rule):
 
     model: Model = Normal()
 
-    needs_posterior: ClassVar[bool] = True
+    needs_posterior = True
 
     def start(self, problem: Problem) -> Learner:
         return MatchingLearner(self.model, problem)

@@ -1,7 +1,5 @@
 """Posterior sampling."""
 
-from typing import ClassVar
-
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import pick_largest
@@ -25,7 +23,7 @@ class Thompson(Rule):
 
     model: Model = Normal()
 
-    needs_posterior: ClassVar[bool] = True
+    needs_posterior = True
 
     def start(self, problem: Problem) -> Learner:
         return ThompsonLearner(self.model, problem)

@@ -1,7 +1,6 @@
 """Thompson sampling that sets out to name the best arm, not to earn."""
 
 import math
-from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.numerics.vectors import softmax
@@ -28,7 +27,7 @@ class TopTwoThompson(Rule):
     beta: float = 0.5
     model: Model = Normal()
 
-    needs_posterior: ClassVar[bool] = True
+    needs_posterior = True
 
     def check(self) -> None:
         self.check_number("beta", above=0, most=1)

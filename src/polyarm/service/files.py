@@ -1,19 +1,11 @@
-"""Exports and backups get their names only when they are whole, so that a failure leaves no short file."""
+"""Where a backup may go. It gets its name only when it is whole, so that a failure leaves no short file."""
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from polyarm.core.errors import InputError, shown
-
-
-@contextmanager
-def scratch_file_for(path: Path) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        yield Path(folder, "scratch")
-        Path(folder, "scratch").replace(path)
+from polyarm.core.files import replacing
 
 
 def new_backup_file(destination: str | os.PathLike[str]) -> AbstractContextManager[Path]:
@@ -22,4 +14,4 @@ def new_backup_file(destination: str | os.PathLike[str]) -> AbstractContextManag
         raise InputError("A backup cannot go to that kind of address from here. Give a new file's path.")
     if path.exists() or not path.parent.is_dir():
         raise InputError(f"A backup needs a new file in a folder that exists, which {shown(str(path))} is not.")
-    return scratch_file_for(path)
+    return replacing(path)

@@ -81,8 +81,6 @@ class RemoteBackend:
     def back_up(self, destination: str | os.PathLike[str]) -> None:
         with new_backup_file(destination) as scratch, scratch.open("wb") as file:
             self._download("backup", file)
-            file.flush()
-            os.fsync(file.fileno())
 
     def close(self) -> None:
         client, self._client = self._client, None

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from polyarm.core.jit.memory import Memory, size_of, within_memory
 from polyarm.core.problem import MOST_CONTEXTS, Problem
 from polyarm.environments.environment import check_means
 from polyarm.rules.base.rule import Policy
-from polyarm.simulation.loop import BAD_ARM, Loop
+from polyarm.simulation.loop import Loop
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.run import Run, WeightedRun
 from polyarm.simulation.run_totals import MOST_LANES
@@ -80,7 +80,7 @@ class Job:
             before, budget, started = done, self._budget, time.perf_counter()
             done = advance(done, budget, totals, curve, block.start)
             if done < 0:
-                raise self._fault(memory.state)
+                raise self._refusal(memory.state)
             pace = (done - before) / max(time.perf_counter() - started, 1e-9)
             self._budget = max(1, min(int(pace * _CHUNK_SECONDS), 100 * budget))
             report((done - before) / turns * len(block))
@@ -90,15 +90,12 @@ class Job:
             self._idle.append(memory)
         return Outcome(totals, curve)
 
-    def _fault(self, loop: Loop) -> InputError:
-        if loop.fault == BAD_ARM:
-            return InputError(f"{self.policy!r} chose arm {loop.bad_arm}, but there are {loop.arms.size}.")
+    def _refusal(self, loop: Loop) -> InputError:
         return InputError(
             f"{self.plan.environment!r} paid {loop.bad_reward:g}, but {self.policy!r} takes rewards from "
             f"{loop.lowest:g} to {loop.highest:g}. Auto() and the Normal() model take any finite reward."
         )
 
-
-def run_block(policy: Policy, plan: Plan, block: range) -> Outcome:
-    """The task that an executor is given."""
-    return Job(policy, plan).run(block)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An executor's worker starts its own states."""
+        return Job, (self.policy, self.plan)

@@ -9,8 +9,6 @@ from polyarm.simulation.plan import Plan
 from polyarm.simulation.run import Run
 from polyarm.simulation.run_totals import COARSE_MARK, FINE_MARK, RunTotals
 
-FINE, BAD_ARM, BAD_REWARD = range(3)
-
 
 class Loop(State):
     """Takes several runs forward in turn. A step must wait for the one before, but not for another run's.
@@ -27,10 +25,10 @@ class Loop(State):
         self.moves = run.world.moves
         self.lanes, self.steps, self.unscored, self.seed = lanes, plan.steps, plan.steps - plan.scored, plan.seed
         self.bin_size, self.coarse_size = plan.bin_sizes
-        self.fault, self.bad_arm, self.bad_reward = FINE, 0, 0.0
+        self.bad_reward = 0.0
 
     def advance(self, done: int, budget: int, totals: Floats, curve: Floats, first: int) -> int:
-        """Go on for `budget` turns, from `done` turns into the runs that start at number `first`. -1 is a fault."""
+        """Go on for `budget` turns, from `done` turns into the runs from number `first`. -1 means a `bad_reward`."""
         end = min(done + budget, -(-totals.shape[0] // self.lanes) * self.steps)
         while done < end:
             row, step = done // self.steps * self.lanes, done % self.steps
@@ -40,8 +38,7 @@ class Loop(State):
             coarse = step // self.coarse_size
             coarse_end = min((coarse + 1) * self.coarse_size, self.steps)
             stop = min(coarse_end, self.steps if step >= self.unscored else self.unscored, step + end - done)
-            self.fault = self._play(lanes, step, stop, curve)
-            if self.fault != FINE:
+            if not self._play(lanes, step, stop, curve):
                 return -1
             done += stop - step
             if stop == coarse_end:
@@ -58,7 +55,7 @@ class Loop(State):
             self.runs[lane].begin(self.seed, first + lane)
 
     @outlined
-    def _play(self, lanes: int, start: int, stop: int, curve: Floats) -> int:
+    def _play(self, lanes: int, start: int, stop: int, curve: Floats) -> bool:
         index, run_totals = start // self.bin_size, self.run_totals
         bin_end = min((index + 1) * self.bin_size, self.steps)
         for step in range(start + 1, stop + 1):
@@ -69,15 +66,14 @@ class Loop(State):
             for lane in range(lanes):  # Two short loops overlap their turns better than one long one.
                 arm = self.runs[lane].arm
                 if not 0 <= arm < self.arms.size:
-                    self.bad_arm = arm
-                    return BAD_ARM
+                    raise IndexError("The policy chose an arm that does not exist.")
                 reward, regret = self.runs[lane].play(arm)
                 if not self.lowest <= reward <= self.highest:
                     self.bad_reward = reward
-                    return BAD_REWARD
+                    return False
                 run_totals.enter(lane, reward, regret)
                 self.runs[lane].learn(arm, reward)
             if step == bin_end:
                 run_totals.close_bin(lanes, FINE_MARK, 1.0 / (step - index * self.bin_size), curve[index])
                 index, bin_end = index + 1, min(step + self.bin_size, self.steps)
-        return FINE
+        return True

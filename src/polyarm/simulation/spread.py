@@ -11,7 +11,7 @@ import numpy as np
 
 from polyarm.core.executors import ordered_results
 from polyarm.rules.base.rule import Policy
-from polyarm.simulation.job import Job, Outcome, run_block
+from polyarm.simulation.job import Job, Outcome
 from polyarm.simulation.plan import Plan
 
 
@@ -88,12 +88,9 @@ def run_on_executor(
     policies: Sequence[Policy], plan: Plan, executor: Any, show: Callable[[float], None]
 ) -> list[Outcome]:
     sums = [_Sum() for _ in policies]
-    tasks = [
-        (total, number, (policy, plan, block))
-        for policy, total in zip(policies, sums, strict=True)
-        for number, block in enumerate(Job(policy, plan).blocks)
-    ]
-    outcomes = ordered_results(executor, run_block, (arguments for _, _, arguments in tasks))
+    jobs = zip((Job(policy, plan) for policy in policies), sums, strict=True)
+    tasks = [(total, number, (job, block)) for job, total in jobs for number, block in enumerate(job.blocks)]
+    outcomes = ordered_results(executor, Job.run, (arguments for _, _, arguments in tasks))
     for done, ((total, number, _), outcome) in enumerate(zip(tasks, outcomes, strict=True), 1):
         total.add(number, outcome)
         show(done / len(tasks))

@@ -125,9 +125,12 @@ def test_each_kind_of_processor_has_files_of_its_own(cache):
 def test_a_child_that_is_forked_while_a_thread_compiles_can_compile(tmp_path):
     program = """
 import os, signal, threading, polyarm as pa
-from polyarm.core.jit.compiler import _Announcer
+from numba.core import event
+recorder = event.RecordingListener()
+event.register("numba:compile", recorder)
 threading.Thread(target=pa.Bandit(2).choose).start()
-_Announcer.said.wait()
+while not recorder.buffer:
+    pass
 if not os.fork():
     signal.alarm(120)
     print(pa.Bandit(2, pa.Always(1)).choose(), flush=True)

@@ -41,6 +41,13 @@ def _checksum(paths: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
+@functools.cache
+def announce_miss() -> None:
+    """Explains the first wait in a process."""
+    if sys.stderr:
+        print("polyarm: compiling, which the built-in policies need only once on each machine.", file=sys.stderr)
+
+
 def compile_cached(function: Any, signature: tuple[Any, ...], key: str, options: dict[str, Any]) -> Any:
     """The function's dispatcher, compiled or loaded. None if the cache cannot be used.
 
@@ -55,6 +62,7 @@ def compile_cached(function: Any, signature: tuple[Any, ...], key: str, options:
     with contextlib.suppress(OSError):
         files = list(folder.glob(pattern))
         if not (seal.exists() and seal.read_bytes() == _checksum(files).encode()):
+            announce_miss()
             for file in files:
                 file.unlink(missing_ok=True)
         dispatcher.compile(signature)

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import sys
 import threading
 import types
 from collections.abc import Callable, Iterator
@@ -11,7 +10,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import event
 from numba.core.errors import NumbaError
 
 from polyarm.core.guards import built_in
@@ -55,10 +53,12 @@ def _compile(layout: Layout, name: str, signature: tuple[Any, ...], long: bool) 
     function.__qualname__ = f"{method.__qualname__}_{key}"
     options = options_for(method, not built_in(method)) | {"forceinline": False, "nogil": long}
     try:
-        with event.install_listener("numba:compile", _Announcer()), _fewer_collections():
+        with _fewer_collections():
             admit_callees(method)
             # A user's class may depend on anything, so no key could tell when its code has gone stale.
             cached = cache.compile_cached(function, signature, key, options) if layout.built_in else None
+            if not cached:
+                cache.announce_miss()
             return cached or numba.njit(signature, **options)(function)
     except (NumbaError, NotImplementedError) as error:
         theirs = ", ".join(sorted(cls.__name__ for cls in classes if not built_in(cls)))
@@ -75,17 +75,3 @@ def _fewer_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the first wait in a process. Loading from the disk cache raises no event."""
-
-    said = threading.Event()
-
-    def on_start(self, _: object) -> None:
-        if not self.said.is_set() and sys.stderr:
-            self.said.set()
-            print("polyarm: compiling, which the built-in policies need only once on each machine.", file=sys.stderr)
-
-    def on_end(self, _: object) -> None:
-        pass

@@ -36,7 +36,7 @@ def _single_log(x: np.float32) -> np.float32:
     twos = np.int32(np.int32(bits - _ROOT_HALF_BITS) >> 23)
     mantissa = bit_cast(np.int32(bits - (twos << 23)), np.float32)
     s = (mantissa - np.float32(1.0)) / (mantissa + np.float32(1.0))
-    return np.float32(twos) * np.float32(math.log(2.0)) + s * _series(s * s, _LOG)
+    return np.float32(np.float32(twos) * np.float32(math.log(2.0)) + s * _series(s * s, _LOG))
 
 
 @fused

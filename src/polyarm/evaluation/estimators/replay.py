@@ -60,8 +60,8 @@ class Replay(State):
                     self.steps += 1
 
 
-def replay(candidate: PolicyCandidate, group: Ints, tally: WeightedSums) -> int:
-    """Run a policy along its log and into the tally. Returns how many steps it learned from."""
+def replay(candidate: PolicyCandidate, group: Ints, sums: WeightedSums) -> int:
+    """Run a policy along its log and into the sums. Returns how many steps it learned from."""
     log, policy = candidate.log, candidate.policy
     rows = np.arange(len(log))
     if candidate.costly:
@@ -92,5 +92,5 @@ def replay(candidate: PolicyCandidate, group: Ints, tally: WeightedSums) -> int:
         mask = np.ones((len(chunk), log.shown), bool) if eligible is None else eligible[:, : log.shown].copy()
         weights, rewards = np.zeros(len(chunk)), log.reward[chunk]
         run(np.array(x, order="C"), mask, log.arm[chunk].astype(np.int64), rewards, log.propensity[chunk], weights)
-        tally.add(group[chunk], weights, rewards)
+        sums.add(group[chunk], weights, rewards)
     return int(memory.state.steps)

@@ -1,7 +1,6 @@
 """Rewards that are any smooth function of the context."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -40,8 +39,8 @@ class Kernel(Model):
     discount: float | None = None
     window: int | None = None
 
-    posterior: ClassVar[bool] = True
-    contextual: ClassVar[bool] = True
+    posterior = True
+    contextual = True
 
     def check(self) -> None:
         self.check_number("budget", least=4, most=2048, whole=True)

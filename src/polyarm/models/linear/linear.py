@@ -1,7 +1,6 @@
 """Rewards that are linear in the context."""
 
 import math
-from typing import ClassVar
 
 from polyarm.core.arrays import Floats
 from polyarm.core.jit.options import outlined
@@ -30,9 +29,9 @@ class Linear(Model):
     discount: float | None = None
     window: int | None = None
 
-    posterior: ClassVar[bool] = True
-    contextual: ClassVar[bool] = True
-    linear: ClassVar[bool] = True
+    posterior = True
+    contextual = True
+    linear = True
 
     def check(self) -> None:
         self.check_number("ridge", above=0, optional=True)

@@ -1,7 +1,6 @@
 """Rewards from 0 to 1 whose log odds are linear in the context."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -35,10 +34,10 @@ class Logistic(Model):
     discount: float | None = None
     window: int | None = None
 
-    posterior: ClassVar[bool] = True
-    contextual: ClassVar[bool] = True
-    linear: ClassVar[bool] = True
-    reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    posterior = True
+    contextual = True
+    linear = True
+    reward_range = (0.0, 1.0)
 
     def check(self) -> None:
         check_forgetting(self)

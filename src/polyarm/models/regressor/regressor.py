@@ -1,12 +1,12 @@
 """Any scikit-learn regressor as a model."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.errors import InputError
+from polyarm.core.errors import CodeError
 from polyarm.core.extras import optional
 from polyarm.core.problem import Problem
 from polyarm.models.model import Beliefs, Model
@@ -36,8 +36,8 @@ class Regressor(Model):
     budget: int = 10_000
     seed: int = 0
 
-    posterior: ClassVar[bool] = True
-    contextual: ClassVar[bool] = True
+    posterior = True
+    contextual = True
 
     def frozen(self, name: str, value: Any) -> Any:
         if name != "estimator" or isinstance(value, Estimator):
@@ -118,7 +118,7 @@ def _fitted(model: Regressor, contexts: Floats, rewards: Floats) -> Any:
             return estimator if rows.size == len(rewards) else None
         except ValueError as error:
             reason = error
-    raise InputError(f"{model!r} cannot be fitted: {reason}")
+    raise CodeError(f"{model!r} cannot be fitted: {reason}")
 
 
 class _Fit:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from polyarm.core.jit.options import fused
 from polyarm.core.state import State
 
 
+@fused
 def welford(mean: float, count: float, value: float) -> tuple[float, float]:
     """The mean once `value` has come as number `count`, and what it adds to the sum of squared deviations.
 

@@ -1,7 +1,6 @@
 """The Beta posterior, for rewards from 0 to 1."""
 
 import math
-from typing import ClassVar
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.numerics.maths import exp, log
@@ -31,8 +30,8 @@ class Beta(Model):
     discount: float | None = None
     window: int | None = None
 
-    posterior: ClassVar[bool] = True
-    reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    posterior = True
+    reward_range = (0.0, 1.0)
 
     def check(self) -> None:
         self.check_number("alpha", least=1e-6, most=1e10, each=True)

@@ -1,7 +1,6 @@
 """The normal posterior, for any real reward."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -36,7 +35,7 @@ class Normal(Model):
     discount: float | None = None
     window: int | None = None
 
-    posterior: ClassVar[bool] = True
+    posterior = True
 
     def check(self) -> None:
         self.check_number("mean", optional=True, each=True)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.errors import InputError
+from polyarm.core.errors import CodeError
 from polyarm.core.guards import Method
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import fill
@@ -22,7 +22,7 @@ def fills_distribution(method: Method, name: str) -> Method:
         for i in range(arms.size):
             total, least = total + out[i], min(least, out[i])
         if not (abs(total - 1.0) < _TOLERANCE and least > -1e-12):
-            raise InputError(message)
+            raise CodeError(message)
 
     return checked
 
@@ -37,6 +37,6 @@ def returns_eligible(method: Method, name: str) -> Method:
         for eligible in arms:
             if eligible == arm:
                 return int(eligible)
-        raise InputError(message)
+        raise CodeError(message)
 
     return checked

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from polyarm.core.errors import InputError, shown
-from polyarm.features.contexts import TIME, as_row, as_value
+from polyarm.features.contexts import TIME, as_row, as_value, table_rows
 from polyarm.service import clock
 
 _JSON = {str, float, int, bool, type(None)}
@@ -62,10 +62,7 @@ def plain_arms(arms: Any) -> Any:
 def rows_of(values: Any, what: str) -> list[Any]:
     """The items of a sequence, or the rows of a pandas or Polars frame."""
     if hasattr(values, "columns"):
-        from polyarm.tables.reader import read_table
-
-        table = read_table(values, empty=True)
-        return table.features(table.columns).to_dicts()
+        return table_rows(values, empty=True)
     if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
         raise InputError(f"Got {shown(values)} for {what}. Give a sequence, with one item for each decision.")
     return list(values)

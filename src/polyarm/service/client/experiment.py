@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from polyarm.core.errors import InputError, shown
+from polyarm.core.files import replacing
 from polyarm.core.forks import check_polars
 from polyarm.service import limits
 from polyarm.service.client.conversion import plain, plain_context, policy_text, rows_of
-from polyarm.service.files import scratch_file_for
 from polyarm.service.messages.replies import Arm, Decision, Event, Report, RewardStatus
 from polyarm.service.messages.requests import ChangeRequest, DecisionBatch, DecisionRequest, RewardBatch, RewardRequest
 from polyarm.service.messages.validation import validated
@@ -88,7 +88,7 @@ class Experiment:
         target = Path(path)
         if target.suffix not in (".csv", ".parquet") or not target.parent.is_dir():
             raise InputError(f"Got {shown(str(path))}. Name a .csv or .parquet file in a folder that exists.")
-        with scratch_file_for(target) as scratch, scratch.open("wb") as file:
+        with replacing(target) as scratch, scratch.open("wb") as file:
             self._backend.write_log(self.name, file, "csv" if target.suffix == ".csv" else "parquet")
 
     def events(self) -> list[Event]:

@@ -39,9 +39,9 @@ def _change_arms(committer: GroupCommitter, name: str, kind: str, details: dict[
     """A change that takes effect from here on, and needs no retraining."""
 
     def prepare(head: Head) -> ExperimentState:
-        state = ExperimentState.load(committer.reader, head)
-        state.roster.after(next_event(head, kind, details))
-        return state
+        # A rehearsal, so that refusing the change or compiling for it holds up no commit.
+        ExperimentState.load(committer.reader, head).apply(next_event(head, kind, details))
+        return ExperimentState.load(committer.reader, head)
 
     return _change(committer, name, kind, details, prepare, lambda state, head, event: state.apply(event))
 

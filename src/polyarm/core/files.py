@@ -1,0 +1,23 @@
+"""Writing a file so that, after a failure or a crash at any point, it is the old one or the new one, whole."""
+
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Gives a path to write to, which then takes the place of this one."""
+    target = Path(path).resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".polyarm-", dir=target.parent) as folder:
+            yield (scratch := Path(folder, "scratch"))
+            with scratch.open("r+b") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                scratch.chmod(target.stat().st_mode)
+            scratch.replace(target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
