@@ -118,7 +118,7 @@ def test_arm_names_stay_as_typed(read):
         ("x,y\n", "has no rows"),
         ("x,y", "has no rows"),
         ("", "is empty"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged or unfinished"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or unfinished"),
         (parquet()[:-20], "damaged or unfinished"),
         (workbook({0: "xy"})[:-30], "cannot be read as a workbook"),
         (workbook({0: ["x"] * 5000, 1_000_000: [1]}), "cells in a sheet"),

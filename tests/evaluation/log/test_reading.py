@@ -21,7 +21,7 @@ def ips(path):
         WORKED.encode(),
         WORKED.encode("utf-8-sig"),
         WORKED.encode("utf-16"),
-        gzip.compress(WORKED.encode()),
+        gzip.compress(WORKED.encode(), mtime=0),
         WORKED.replace(",", "\t").encode(),
         WORKED.replace(",", ";").replace(".", ",").encode(),
         WORKED.replace("reward", "Reward ").replace("\nB", "\n\nB").encode(),
