@@ -70,7 +70,7 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, saved):
         saved[: len(saved) // 2]: "truncated",
         b"arm,clicks": "not a saved bandit",
         rewritten(saved, lambda header, _: header.update(version=99)): "newer version",
-        rewritten(saved, lambda header, _: header.update(policy="Mine()")): "Unknown name 'Mine'",
+        rewritten(saved, lambda header, _: header.update(policy="Absent()")): "Unknown name 'Absent'",
     }
     for data, cause in cases.items():
         (tmp_path / "file").write_bytes(data)
