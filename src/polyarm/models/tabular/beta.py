@@ -65,12 +65,12 @@ class BetaBeliefs(Beliefs):
         self.data.add(x, arm, reward, 1.0)
         self._shaped, self._drawn = self._drawn and self.separate, False
         if self._shaped:
-            self._reshape(arm)
+            self._reshape(arm, self.alphas.size)
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.data.correct(arm, shift, efficiency)
         if self._shaped:
-            self._reshape(arm)
+            self._reshape(arm, self.alphas.size)
 
     def shapes(self, arm: int) -> tuple[float, float]:
         successes = self.data.total(arm)
@@ -97,13 +97,13 @@ class BetaBeliefs(Beliefs):
             self.draw_each(arms, out, rng)
             return
         for arm in range(0 if self._shaped else arms.size):
-            self._reshape(arm)
+            self._reshape(arm, arms.size)
         self._shaped = self._drawn = True
         self._sampler.draw(out[: arms.size], rng)
 
-    def _reshape(self, arm: int) -> None:
+    def _reshape(self, arm: int, size: int) -> None:
         alpha, beta = self.shapes(arm)
-        self._sampler.shape(arm, self.alphas.size, alpha, beta)
+        self._sampler.shape(arm, size, alpha, beta)
 
     def arms_changed(self) -> None:
         self._shaped = self._drawn = False
