@@ -1,21 +1,20 @@
-"""What each use of Numba's insides gains: the same work with that one use undone, in a process with an empty cache."""
+"""What each use of Numba's insides gains: a process with that one use undone, beside a process with none undone."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.speed.timing import spelled
+from benchmarks.speed.processes import EVALUATE
 
 _IMPORTS = "import polyarm as pa; from polyarm.core.jit import compiler, native, options, pipeline\n"
 _UNDOING = {
-    "Nothing": "",
     "Optimising once, within the caller": """
 del pipeline._Piece.finalize
 ours = pipeline._Piece.add_linking_library
 pipeline._Piece.add_linking_library = lambda *a: (ours(*a), pipeline._Piece.__base__.add_linking_library(*a))
 """,
-    "No passes for functions that are only declared": "del pipeline._Piece._optimize_functions",
     "Four passes skipped in our own code": "pipeline._UNNEEDED_PASSES = ()",
     "No reference counts in our own code": """
 pipeline.options_for = compiler.options_for = lambda *a, **k: options.options_for(*a, **k) | {"_nrt": True}
@@ -30,28 +29,33 @@ native.word_at = lambda b, p, i: b.load(b.bitcast(native.place_at(b, p, i * nati
 """,
 }
 _FIRST_USE = """
-pa.simulate(pa.Auto(), pa.LinearArms(3, 3), 100, 2)
+import contextlib, io, runpy
+with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(SystemExit):
+    runpy.run_module("polyarm", run_name="__main__")
 print(time.perf_counter() - started)
 """
 _STEPS = """
 import timeit
-for policy, world, runs in ("UCB(2)", pa.GaussianArms(10), 1000), ("Thompson(Beta())", pa.BernoulliArms(10), 200):
-    times = timeit.repeat(lambda: pa.simulate(policy, world, 1000, runs, seed=0, threads=1), number=1, repeat=20)
-    print(min(times) / 1000 / runs)
+normal, clicks = pa.GaussianArms(10), pa.BernoulliArms(10)
+for policy, world, runs in ("EpsilonGreedy", normal, 1000), ("UCB(2)", normal, 1000), ("Thompson(Beta())", clicks, 200):
+    print(min(timeit.repeat(lambda: pa.simulate(policy, world, 1000, runs, seed=0, threads=1), number=1, repeat=30)))
 """
 
 
-def _figures(undoing: str) -> list[float]:
+def _seconds(undoing: str) -> list[float]:
     program = "import time; started = time.perf_counter()\n" + _IMPORTS + undoing + _FIRST_USE + _STEPS
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        done = subprocess.run([sys.executable, "-c", program], env=environment, check=True, capture_output=True)
-    return [float(line) for line in done.stdout.split()]
+        command = [sys.executable, "-c", program, *EVALUATE]
+        printed = subprocess.run(command, env=environment, check=True, capture_output=True).stdout
+    return [float(line) for line in printed.split()]
 
 
 def the_rest() -> None:
-    print("\n| Undone | First use | UCB, a step | Beta Thompson, a step |\n|---|--:|--:|--:|")
-    rounds = [{label: _figures(undoing) for label, undoing in _UNDOING.items()} for _ in range(2)]
-    for label in _UNDOING:
-        best = map(min, *(figures[label] for figures in rounds))
-        print(f"| {label} | {' | '.join(map(spelled, best))} |")
+    print(
+        "\n| Time without it, over time with it | First use | ε-greedy | UCB | Beta Thompson |\n|---|--:|--:|--:|--:|"
+    )
+    with ThreadPoolExecutor(2) as threads:  # At once, so that both meet the same noise.
+        for label, undoing in _UNDOING.items():
+            pairs = zip(*threads.map(_seconds, [undoing, ""]), strict=True)
+            print(f"| {label} | {' | '.join(f'{undone / kept:.2f}' for undone, kept in pairs)} |", flush=True)

@@ -12,7 +12,7 @@ from benchmarks.speed.timing import Work, compare, heading, repeated
 _COMMAND = ["-m", "polyarm"]
 _COUNTS = str(Path(__file__).parents[2] / "examples/headlines.csv")
 _LOG = str(Path(__file__).parents[2] / "examples/log.csv")
-_LOG_COLUMNS = "--arm variant --reward click --propensity p --context device,age"
+EVALUATE = ["evaluate", _LOG, "--arm=variant", "--reward=click", "--propensity=p", "--context=device,age"]
 _FIRST_USES = {
     "`simulate`, three textbook rules": "pa.simulate(['EpsilonGreedy', 'UCB(2)', 'Gradient'], pa.GaussianArms(10))",
     "`simulate`, `Auto()`": "pa.simulate(pa.Auto(), pa.GaussianArms(10))",
@@ -54,7 +54,7 @@ def headline() -> None:
     _first_and_later("`polyarm --help`", [*_COMMAND, "--help"])
     _first_and_later("`polyarm allocate`", [*_COMMAND, "allocate", _COUNTS])
     _first_and_later("`polyarm simulate --counts`", [*_COMMAND, "simulate", "--counts", _COUNTS])
-    _first_and_later("`polyarm evaluate`", [*_COMMAND, "evaluate", _LOG, *_LOG_COLUMNS.split()])
+    _first_and_later("`polyarm evaluate`", [*_COMMAND, *EVALUATE])
     with tempfile.TemporaryDirectory() as out:
         _first_and_later("`polyarm book`", [*_COMMAND, "book", "--out", out])
     _process("-c", "import polyarm as pa; pa.simulate(pa.EpsilonGreedy(), pa.GaussianArms(10))")(1)  # Compiles.

@@ -30,13 +30,11 @@ def built(monkeypatch):
             return self.total(extra)
 
     Probe.total.__module__ = "polyarm.probe"
-    pieces, optimised, real = [], [], pipeline._Piece._optimize_functions
-    monkeypatch.setattr(pipeline._Piece, "_optimize_functions", lambda *a: (optimised.append(a[0]), real(*a)))
+    pieces = []
     monkeypatch.setattr(pipeline._Piece, "__init__", _noting(pieces, pipeline._Piece.__init__))
     with event.install_recorder("numba:run_pass") as passes:
         run = Memory(Probe()).method("run", np.ones(5))
     assert run(np.ones(5)) == 15
-    assert optimised == pieces
     names = {each.data["name"].split()[0] for _, each in passes.buffer if each.data["qualname"].endswith(".total")}
     return pieces[0], names, run
 

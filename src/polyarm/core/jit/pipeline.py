@@ -54,14 +54,6 @@ class _Piece(codegen.JITCodeLibrary):  # type: ignore[misc]
                 _add_hints(function)
         super().add_ir_module(module)
 
-    def _optimize_functions(self, module: Any) -> None:
-        """Numba's own also sets up passes for each function that is merely declared."""
-        module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            if not function.is_declaration:
-                passes, builder = self._codegen._function_pass_manager()
-                passes.run(function, builder)
-
     def finalize(self) -> None:
         self._finalized = True
 
