@@ -4,13 +4,10 @@ import json
 import math
 import re
 import sys
-import unicodedata
 import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from polyarm.core.errors import shown
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,13 +57,10 @@ def note_sums(counts: "Counts") -> None:
 
 
 def note_lookalikes(arms: Iterable[object]) -> None:
-    """Names are kept as typed, so a slip of the keyboard makes a new arm."""
-    seen: dict[str, str] = {}
-    for arm in map(str, arms):
-        first = seen.setdefault(unicodedata.normalize("NFKC", arm).casefold().rstrip("."), arm)
-        if first != arm:
-            note(f"{shown(first)} and {shown(arm)} are taken as two arms. If they are one, spell them alike.")
-            return
+    from polyarm.tables.table import lookalikes
+
+    if remark := lookalikes(arms):
+        note(remark)
 
 
 def save(figure: "Figure", path: Path) -> None:

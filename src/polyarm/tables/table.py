@@ -31,6 +31,16 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def lookalikes(arms: Iterable[object]) -> str:
+    """A remark on two arms that may be one, if there are any. Names are kept as typed, so a slip makes a new arm."""
+    seen: dict[str, str] = {}
+    for arm in map(str, arms):
+        first = seen.setdefault(plain_name(arm).rstrip("."), arm)
+        if first != arm:
+            return f"{shown(first)} and {shown(arm)} are taken as two arms. If they are one, spell them alike."
+    return ""
+
+
 def find_column(name: str, columns: Sequence[str], table: str) -> str:
     if name in columns:
         return name

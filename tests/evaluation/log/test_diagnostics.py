@@ -113,4 +113,4 @@ def test_a_trend_in_an_adaptive_log_does_not_pass_for_a_lift():
 
 def test_arms_that_are_spelled_nearly_alike_are_pointed_out():
     report = pa.evaluate({"arm": ["video", "Video."] * 50, "reward": [0, 1] * 50}, "Uniform", propensity=0.5)
-    assert report.notes == ["The arms 'Video.', 'video' are spelled nearly alike, and were taken as different."]
+    assert report.notes == ["'Video.' and 'video' are taken as two arms. If they are one, spell them alike."]

@@ -9,7 +9,7 @@ from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import listed, shown
 from polyarm.evaluation.log.balance import excess
 from polyarm.evaluation.log.log import FEWEST_ROWS, Log
-from polyarm.tables.table import plain_name
+from polyarm.tables.table import lookalikes
 
 BINS = 10
 MOST_CATEGORIES = 40
@@ -34,11 +34,8 @@ def examine(log: Log) -> Findings:
         findings.notes.append(f"The log never shows {listed(never)}. It shows {listed(log.arms[: log.shown])}.")
     if barely := [arm for arm, count in zip(log.arms, counts, strict=True) if 0 < count < FEWEST_ROWS]:
         findings.notes.append(f"Fewer than {FEWEST_ROWS} rows each show {listed(barely)}.")
-    spellings: dict[str, list[str]] = {}
-    for arm in log.arms:
-        spellings.setdefault(plain_name(arm).rstrip("."), []).append(arm)
-    if alike := next((arms for arms in spellings.values() if len(arms) > 1), None):
-        findings.notes.append(f"The arms {listed(alike)} are spelled nearly alike, and were taken as different.")
+    if remark := lookalikes(log.arms):
+        findings.notes.append(remark)
     if log.reward.min() == log.reward.max():
         findings.objection = f"Every reward in the log is {log.reward[0]:g}, so nothing tells arms apart."
 
