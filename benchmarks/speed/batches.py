@@ -1,6 +1,5 @@
 """Batches, probabilities, slates and files."""
 
-import copy
 import itertools
 import pickle
 
@@ -83,10 +82,10 @@ def churn(arms: int) -> None:
         new = itertools.count(arms)
         return repeated(lambda: (bandit.add_arm(arm := next(new)), bandit.remove_arm(arm - arms)))
 
-    theirs = MAB(list(range(arms)), peers.MABWISER["ε-greedy"])
     for policy in pa.EpsilonGreedy(), pa.Auto():
+        theirs = MAB(list(range(arms)), peers.MABWISER["ε-greedy"])
         label = f"Replace the oldest arm: `{type(policy).__name__}()`, {arms:,} arms"
-        compare(label, turnover(pa.Bandit(arms, policy)), {"MABWiser": turnover(copy.deepcopy(theirs))})
+        compare(label, turnover(pa.Bandit(arms, policy)), {"MABWiser": turnover(theirs)})
 
 
 def the_rest() -> None:

@@ -43,6 +43,9 @@ class Arms:
         arms.shuffled = list(arms.index) != arms.names
         return arms
 
+    def copy(self) -> "Arms":
+        return self.shown_as(self.index.values())
+
     def new_name(self, arm: Any) -> Hashable:
         """The name under which this arm can be added."""
         name = arm if type(arm) is str or type(arm) is int else _name(arm)

@@ -275,7 +275,7 @@ class Bandit(BanditBase):
         with self._lock:
             self._close()
             file.check_storable(self._schema, self._memory)
-            old, arms = self._schema, self._arms.shown_as(self._arms.index.values())
+            old, arms = self._schema, self._arms.copy()
             schema = dataclasses.replace(old.with_spare(0), policy=Exploit(old.policy), concrete=Exploit(old.concrete))
             copy = object.__new__(Bandit)._begin(dataclasses.replace(schema, arms=arms))
             carry(self._memory, copy._memory, Change(len(arms.names), len(arms.names)))

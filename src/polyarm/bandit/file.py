@@ -148,10 +148,10 @@ def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> Bandit
         tuple(Arms(list(header["first_arms"])).names),
         encoder,
         bool(header["uses_context"] or features),
-        count("contexts", header["contexts"], most=MOST_CONTEXTS),
         arm_encoder,
         None if arm_features is None else arm_features.astype(float).reshape(len(arms.names), widths[0]),
         tuple((count("growth", i, 0, widths[0]), count("growth", j, 0, widths[1])) for i, j in header["growth"]),
+        count("contexts", header["contexts"], most=MOST_CONTEXTS),
     )
 
 

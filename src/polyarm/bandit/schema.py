@@ -33,19 +33,19 @@ class BanditSchema:
     first_arms: tuple[Hashable, ...]
     encoder: Encoder | Keys
     uses_context: bool
-    # How many distinct contexts `PerContext` has room for.
-    contexts: int = 16
     arm_encoder: Encoder | None = None
     # A row for each arm, and any to spare. See `Problem` for `growth`.
     arm_features: Floats | None = None
     growth: tuple[tuple[int, int], ...] = ()
+    # How many distinct contexts `PerContext` has room for.
+    contexts: int = 16
 
     @classmethod
     def first(
         cls, policy: Policy, arms: Arms, arm_encoder: Encoder | None, arm_features: Floats | None
     ) -> "BanditSchema":
         encoder = Keys() if policy.keyed else Encoder()
-        schema = cls(policy, policy, arms, tuple(arms.names), encoder, policy.keyed, 16, arm_encoder, arm_features)
+        schema = cls(policy, policy, arms, tuple(arms.names), encoder, policy.keyed, arm_encoder, arm_features)
         concrete = policy.resolve(schema.problem())
         if arm_features is not None and (policy.keyed or not concrete.contextual):
             raise InputError(f"{policy!r} cannot use the arms' features. Use Auto(), or model=Linear().")
@@ -135,11 +135,10 @@ class BanditSchema:
         return self.arm_encoder.width if self.arm_encoder else 0, self.encoder.width
 
     def with_arm(self, name: Hashable, row: Floats | None) -> "BanditSchema":
-        arms, table = Arms([*self.arms.names, name]), self.arm_features
+        arms, table = self.arms.copy(), self.arm_features
+        arms.add(name)
         table = None if table is None or row is None else np.vstack([table[: len(self.arms.names)], row])
-        return dataclasses.replace(
-            self, arms=arms.shown_as([*self.arms.index.values(), len(self.arms.names)]), arm_features=table
-        )
+        return dataclasses.replace(self, arms=arms, arm_features=table)
 
     def without_arm(self, position: int) -> "BanditSchema":
         """The later arms close up."""
