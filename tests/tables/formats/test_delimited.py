@@ -114,6 +114,15 @@ def test_a_ragged_row_late_in_a_file_is_named(read, row, cells, pack):
         read(pack(f"Title\n\n{LONG} \n{row}\n3,b\n".encode()), columns=["x"])
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_a_late_ragged_row_that_cannot_be_decoded_is_refused_with_no_traceback(read, monkeypatch, pack):
+    printed = []
+    monkeypatch.setattr(sys, "unraisablehook", printed.append)
+    with pytest.raises(InputError, match="not in one text encoding throughout"):
+        read(pack(LONG.encode() + b"2,\xe9,b\n3,b\n"))
+    assert (printed, sys.unraisablehook) == ([], printed.append)
+
+
 def test_a_gzip_file_that_stops_late_is_refused(read):
     with pytest.raises(InputError, match="damaged or unfinished gzip"):
         read(gzip.compress((LONG * 3).encode())[:-100])

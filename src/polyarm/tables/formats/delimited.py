@@ -9,6 +9,7 @@ import csv
 import io
 import itertools
 import os
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Iterator
@@ -79,7 +80,7 @@ def _read_rows(dialect: Dialect, path: Path | None, zipped: bool, header: int, w
         column_types=dict.fromkeys(positions, pa.string()), null_values=[""], strings_can_be_null=True
     )
     try:
-        with _as_utf8(dialect, path, zipped) as stream:
+        with _as_utf8(dialect, path, zipped) as stream, _unprinted_failures(skip_if_blank):
             _store(pyarrow.csv.open_csv(stream, reading, parsing, as_text), spool)
     except (pa.ArrowInvalid, OSError) as error:
         # Arrow reports damaged gzip as an OSError with no number. The strict pass then names the cause.
@@ -89,6 +90,17 @@ def _read_rows(dialect: Dialect, path: Path | None, zipped: bool, header: int, w
         dialect.check_rows(header, width)
         raise InputError(f"{dialect.name} cannot be read as CSV: {error}") from None
     return blank_lines
+
+
+@contextlib.contextmanager
+def _unprinted_failures(handler: object) -> Iterator[None]:
+    """Arrow decodes a ragged row before it calls the handler. If it cannot, it also prints a traceback."""
+    report = sys.unraisablehook
+    sys.unraisablehook = lambda failure: None if failure.object is handler else report(failure)
+    try:
+        yield
+    finally:
+        sys.unraisablehook = report
 
 
 @contextlib.contextmanager
