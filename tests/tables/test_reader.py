@@ -137,6 +137,18 @@ def test_a_bad_file_is_refused_with_its_cause(read, content, message):
         read(content).numbers("x")
 
 
+@pytest.mark.parametrize("comment", ["# exported, today\n", "// exported\r\n\r\n", "# a licence\n" * 100])
+@pytest.mark.parametrize("rows", ['{"x": 1, "y": "a"}\n{"x": 2, "y": "b"}\n', '{"x":1}\n', '[{"x": 1}]'])
+def test_a_comment_above_json_lines_is_named_as_the_cause(read, comment, rows):
+    with pytest.raises(InputError, match=f"row 1: expected one JSON object.*but got '{comment.splitlines()[0]}'"):
+        read(comment + rows)
+
+
+@pytest.mark.parametrize("content", ["# exported\nid,x\n{a},1\n{b},2\n", "#,x\n{a},1\n{b},2\n"])
+def test_csv_may_start_like_a_comment(read, content):
+    assert read(content).numbers("x").tolist() == [1, 2]
+
+
 def test_too_many_rows_are_refused(read, monkeypatch):
     monkeypatch.setattr(limits, "MOST_ROWS", 2)
     with pytest.raises(InputError, match="more than 2 rows"):

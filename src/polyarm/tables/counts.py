@@ -9,8 +9,8 @@ from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.tables.cells.kinds import normalized
 from polyarm.tables.formats.layout import TOTAL
-from polyarm.tables.reader import Table, read_table
-from polyarm.tables.table import plain_name
+from polyarm.tables.reader import read_table
+from polyarm.tables.table import Table, plain_name
 
 _USUAL_NAMES = {
     "arm": "arm variant variation variantname headline treatment group option action creative ad name title",

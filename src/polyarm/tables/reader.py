@@ -4,6 +4,7 @@ import errno
 import gzip
 import io
 import os
+import re
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,8 @@ from polyarm.tables import limits
 from polyarm.tables.formats.frames import read_frame
 from polyarm.tables.table import Table, Wanted, choose_columns
 
-__all__ = ["Table", "read_table"]
+# JSON has no comments, but a file that has some above its first object is better refused as JSON than as CSV.
+_JSON_START = re.compile(r'\s*+(\{|\[[{\r\n]|((#|//)[^\r\n]*+\s*+)++\[?\s*\{\s*")')
 
 
 def read_table(source: object, columns: Wanted = None, empty: bool = False, encoding: str | None = None) -> Table:
@@ -84,7 +86,7 @@ def _read_by_content(path: Path, name: str, columns: Wanted, encoding: str | Non
         from polyarm.tables.formats.text import open_text
 
         text = open_text(file, name, encoding)
-        if text.read(64).lstrip().startswith(("{", "[{", "[\n", "[\r")):
+        if _JSON_START.match(text.read(2**16)):
             from polyarm.tables.formats.json_lines import read_json_lines
 
             return read_json_lines(text, name)
