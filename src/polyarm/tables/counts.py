@@ -42,8 +42,6 @@ def read_counts(
     >>> counts.arms, counts.trials.tolist(), counts.rows
     (('a', 'b'), [40.0, 20.0], 3)
     """
-    if isinstance(source, Counts):
-        return source
     table = read_table(source, encoding=encoding)
     arm, trials, successes = _columns(table, {"arm": arm, "trials": trials, "successes": successes})
     names = normalized(table.text(arm))

@@ -60,7 +60,7 @@ def choose_columns(wanted: Wanted, columns: Sequence[str], table: str) -> tuple[
 class Source(Protocol):
     """Where a table's cells are: a `Frame` or a `Spool`."""
 
-    def collect_schema(self) -> dict[str, pl.DataType]: ...
+    schema: dict[str, pl.DataType]
 
     def fetch(self, names: list[str], categories: bool) -> Callable[[str], Cells]:
         """Make these columns ready. What is returned unpacks each of them once, on any thread.
@@ -185,7 +185,7 @@ class Table:
 
     def _fetch(self, names: list[str], lists: bool = False, categories: bool = False) -> Callable[[str], Column]:
         for name in names:
-            kind = self.cells.collect_schema()[name]
+            kind = self.cells.schema[name]
             if (kind.is_nested() and not lists) or isinstance(kind, pl.Object | pl.Binary | pl.BaseExtension):
                 raise InputError(
                     f"{self.name}: column {shown(name)} holds {kind} values. "

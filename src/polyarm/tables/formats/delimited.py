@@ -53,7 +53,7 @@ def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Pat
     sample = pl.Series([cell for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
     notation = Notation.of(sample, dialect.separator)
     gaps = (np.array(spool.empty_rows, np.int64), np.array(blank_lines, np.int64))
-    table = Table(name, spool, tuple(spool.collect_schema()), spool.rows, header + 2, gaps, notation)
+    table = Table(name, spool, tuple(spool.schema), spool.rows, header + 2, gaps, notation)
     return without_totals(table, spool.last)
 
 

@@ -17,14 +17,11 @@ class Frame:
 
     def __init__(self, frame: pl.DataFrame | pl.LazyFrame, name: str, categorical: Collection[str] = ()) -> None:
         self._name, self._categorical = name, categorical
-        self._schema = dict(frame.collect_schema())
-        self._positions = {column: position for position, column in enumerate(self._schema)}
+        self.schema = dict(frame.collect_schema())
+        self._positions = {column: position for position, column in enumerate(self.schema)}
         # A query takes the names * and ^...$ as patterns.
         numbered = {column: str(position) for column, position in self._positions.items()}
         self._frame = frame if isinstance(frame, pl.DataFrame) else frame.rename(numbered)
-
-    def collect_schema(self) -> dict[str, pl.DataType]:
-        return self._schema
 
     def fetch(self, names: list[str], categories: bool) -> Callable[[str], Cells]:
         positions = [self._positions[name] for name in names]
@@ -81,11 +78,10 @@ def from_frame(
     while pl.Struct in frame.collect_schema().dtypes():
         frame = frame.unnest(pl.selectors.struct(), separator=".")
     cells = Frame(frame, name, categorical)
-    columns = tuple(cells.collect_schema())
     rows = len(frame) if isinstance(frame, pl.DataFrame) else frame.select(pl.len()).collect().item()
-    limits.check_size(name, len(columns), limits.MOST_COLUMNS, "columns")
+    limits.check_size(name, len(cells.schema), limits.MOST_COLUMNS, "columns")
     limits.check_size(name, rows, limits.MOST_ROWS, "rows")
-    return Table(name, cells, columns, rows, first_row)
+    return Table(name, cells, tuple(cells.schema), rows, first_row)
 
 
 def in_utc(kind: Any) -> Any:

@@ -28,7 +28,7 @@ class Spool:
         """The cells of the last row that is not empty."""
         self.has_line_ends = False
         self._name, self._kept, self._bytes = name, kept, 0
-        self._schema: dict[str, pl.DataType] = dict.fromkeys(kept, pl.String())
+        self.schema: dict[str, pl.DataType] = dict.fromkeys(kept, pl.String())
         self._offsets: dict[str, list[int]] = {column: [] for column in kept}
         self._repeats: dict[str, bool] = {}
         self._file, self._lock = tempfile.SpooledTemporaryFile(HELD_BYTES), threading.Lock()  # noqa: SIM115
@@ -55,9 +55,6 @@ class Spool:
                     self._repeats[name] = _repeats(cells)
                 self._offsets[name].append(self._file.tell())
                 pickle.dump(_dictionary_encoded(cells) if self._repeats[name] else cells, self._file, protocol=5)
-
-    def collect_schema(self) -> dict[str, pl.DataType]:
-        return self._schema
 
     def fetch(self, names: list[str], categories: bool) -> Callable[[str], Cells]:
         return self._column
