@@ -143,6 +143,14 @@ class Table:
         found.refuse(wrong & ~absent if missing else wrong, "a finite number")
         return found.spread(values).to_numpy()
 
+    def numbers_within(self, column: str, least: float, most: float, expected: str) -> Floats:
+        """The column as numbers. One out of these bounds is refused, with what was `expected`."""
+        values = self.numbers(column)
+        if (wrong := (values < least) | (values > most)).any():
+            row = int(wrong.argmax())
+            raise InputError(f"{self.where(row)}: column {shown(column)} has {values[row]}. Expected {expected}.")
+        return values
+
     def features(self, columns: Iterable[str]) -> pl.DataFrame:
         """The columns as numbers, booleans, times or categorical text. Null is a missing value."""
         names, features = list(dict.fromkeys(map(self.find, columns))), list[pl.Series]()

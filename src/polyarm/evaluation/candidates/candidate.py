@@ -7,7 +7,7 @@ import numpy as np
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
-from polyarm.core.errors import InputError, listed, shown
+from polyarm.core.errors import InputError, listed
 from polyarm.evaluation.log.log import Log
 from polyarm.tables.table import Table
 
@@ -48,14 +48,9 @@ class TableCandidate(Candidate):
                 f"each arm, but its columns are {listed(table.columns)}."
             )
         self._arms = len(log.arms)
-        self._columns = {log.places[name]: table.numbers(name) for name in table.columns}
-        total = np.zeros(len(log))
-        for arm, values in self._columns.items():
-            if values.min() < 0:
-                row = int(values.argmin())
-                raise InputError(
-                    f"{table.where(row)}: column {shown(log.arms[arm])} has {values[row]:g}. Expected a probability."
-                )
+        self._columns, total = {}, np.zeros(len(log))
+        for name in table.columns:
+            values = self._columns[log.places[name]] = table.numbers_within(name, 0, np.inf, "a probability")
             total += values
         if (wrong := np.abs(total - 1) > TOLERANCE).any():
             row = int(wrong.argmax())

@@ -57,8 +57,7 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
         raise InputError(f"{shown(arm_name)} is named as both the arm and the reward. Name two columns.")
     arms, arm = _arms(table, arm_name)
     count = len(arms)
-    reward = table.numbers(reward_name)
-    _check(table, reward_name, reward, -LARGEST, LARGEST, f"a reward within ±{LARGEST:g}")
+    reward = table.numbers_within(reward_name, -LARGEST, LARGEST, f"a reward within ±{LARGEST:g}")
     propensity = _propensities(table, columns.propensity)
     for name in other_arms:
         arms.setdefault(name, len(arms))
@@ -143,22 +142,13 @@ def _propensities(table: Table, given: str | float | None) -> Floats:
             return np.broadcast_to(1.0, len(table))
         advice = f" If the log has none, give the one number that every row had, or {ESTIMATE!r}."
         column = _required(table, given, "propensity", advice)
-        values = table.numbers(column)
-        _check(table, column, values, SMALLEST_PROPENSITY, 1, "a probability above 0 and at most 1")
-        return values
+        return table.numbers_within(column, SMALLEST_PROPENSITY, 1, "a probability above 0 and at most 1")
     if not is_number(given, least=SMALLEST_PROPENSITY, most=1):
         raise InputError(
             f"The propensity is {shown(given)}. Expected a column's name, a number above 0 and at most 1, "
             f"or {ESTIMATE!r}."
         )
     return np.broadcast_to(float(given), len(table))
-
-
-def _check(table: Table, column: str, values: Floats, least: float, most: float, expected: str) -> None:
-    wrong = (values < least) | (values > most)
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise InputError(f"{table.where(row)}: column {shown(column)} has {values[row]}. Expected {expected}.")
 
 
 def _context(table: Table, names: Sequence[str], outcomes: tuple[str, str], strip: bool) -> pl.DataFrame | None:
