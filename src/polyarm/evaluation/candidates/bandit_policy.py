@@ -26,16 +26,6 @@ def columns_of(bandit: Bandit, log: Log) -> Ints:
 
 
 @dataclass(frozen=True)
-class ConstantPolicy:
-    """The same probabilities in every row."""
-
-    probabilities: Floats
-
-    def __call__(self, log: Log, rows: Ints) -> Floats:
-        return self.probabilities
-
-
-@dataclass(frozen=True)
 class BanditPolicy:
     """A bandit's probabilities over a log's arms. It learns nothing meanwhile."""
 
@@ -51,7 +41,7 @@ class BanditPolicy:
     def simplified(self, log: Log) -> TargetPolicy:
         """Itself or, if no row makes a difference, its one answer: then the bandit need not travel."""
         if self.form is None and log.eligibility is None and (log.position is None or self.random is None):
-            return ConstantPolicy(self._placed(self.bandit.probabilities_many(1)[0], log))
+            return self._placed(self.bandit.probabilities_many(1)[0], log)
         return self
 
     def __call__(self, log: Log, rows: Ints) -> Floats:

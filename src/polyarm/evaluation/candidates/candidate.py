@@ -1,7 +1,7 @@
 """What every kind of candidate can do, and the kind that is a table of probabilities."""
 
+import functools
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from polyarm.core.errors import InputError, listed
 from polyarm.evaluation.log.log import Log
 from polyarm.tables.table import Table
 
-#: The policy under evaluation. It gives its probabilities in some rows: rows by arms, or one row if all are alike.
-TargetPolicy = Callable[[Log, Ints], Floats]
+#: The policy under evaluation: a function that gives its probabilities in some rows, rows by arms; or, if all rows
+#: are alike, the probabilities themselves.
+TargetPolicy = Callable[[Log, Ints], Floats] | Floats
 # Probabilities in a file are often rounded.
 TOLERANCE = 0.011
 
@@ -47,7 +48,6 @@ class TableCandidate(Candidate):
                 f"{table.name} has no column of probabilities for {listed(absent)}. Expected one named for "
                 f"each arm, but its columns are {listed(table.columns)}."
             )
-        self._arms = len(log.arms)
         self._columns, total = {}, np.zeros(len(log))
         for name in table.columns:
             values = self._columns[log.places[name]] = table.numbers_within(name, 0, np.inf, "a probability")
@@ -60,17 +60,12 @@ class TableCandidate(Candidate):
             )
 
     def target_policy(self, rows: Ints) -> TargetPolicy:
-        return _TablePolicy(self._arms, {arm: values[rows] for arm, values in self._columns.items()})
+        return functools.partial(_look_up, {arm: values[rows] for arm, values in self._columns.items()})
 
 
-@dataclass(frozen=True)
-class _TablePolicy:
-    arms: int
-    columns: dict[int, Floats]
-
-    def __call__(self, log: Log, rows: Ints) -> Floats:
-        found = np.zeros((self.arms, len(rows)))
-        for arm, values in self.columns.items():
-            found[arm] = values[rows]
-        found /= found.sum(axis=0)
-        return found.T
+def _look_up(columns: dict[int, Floats], log: Log, rows: Ints) -> Floats:
+    found = np.zeros((len(log.arms), len(rows)))
+    for arm, values in columns.items():
+        found[arm] = values[rows]
+    found /= found.sum(axis=0)
+    return found.T

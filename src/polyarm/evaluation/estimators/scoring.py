@@ -110,7 +110,7 @@ def score_part(part: Part) -> list[WeightedSums]:
         logged = part.group[rows], log.arm[rows], log.reward[rows], log.propensity[rows]
         predictions = part.predictor(log, rows) if part.predictor else None
         for target, sums in zip(part.targets, totals, strict=True):
-            probabilities = target(log, rows)
+            probabilities = target(log, rows) if callable(target) else target
             sums.add_choices(*logged, probabilities, predictions)
             sums.unseen += float(probabilities[..., log.shown :].sum()) * (len(rows) if probabilities.ndim == 1 else 1)
     return totals
