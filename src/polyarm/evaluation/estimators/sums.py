@@ -39,8 +39,6 @@ class WeightedSums:
 
     def add(self, group: Ints, weight: Floats, residual: Floats, direct: Floats | None = None) -> None:
         """Take in some rows."""
-        if len(group) == 0:
-            return
         groups = len(self.rows)
         self.rows += np.bincount(group, minlength=groups)
         if direct is not None:
@@ -95,19 +93,11 @@ class WeightedSums:
         self.add(group, weight, reward - predictions[rows, arm], direct)
 
     def merge(self, other: "WeightedSums") -> None:
-        """Take in another's rows."""
-        self.rows += other.rows
-        self.direct += other.direct
-        self.weight += other.weight
-        self.correction += other.correction
-        self.weight_squares += other.weight_squares
-        self.weight_cubes += other.weight_cubes
+        """Take in another's rows. All but two of the attributes are plain sums."""
         self.largest_weight = max(self.largest_weight, other.largest_weight)
         self.residuals.sums += other.residuals.sums
-        self.unseen += other.unseen
-        self.matched += other.matched
-        self.correction_squares += other.correction_squares
-        self.by_cap += other.by_cap
+        for name in vars(self).keys() - {"largest_weight", "residuals"}:
+            vars(self)[name] += vars(other)[name]
 
     @property
     def effective_rows(self) -> float:
