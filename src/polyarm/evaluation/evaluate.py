@@ -94,7 +94,7 @@ def evaluate(
         name: _candidate(entry, given, clean, own_seed, estimator)
         for name, entry in (entries or usual_entries(clean)).items()
     }
-    notes = [*given.notes, *findings.notes, *method_notes(clean, candidates, estimator, estimated)]
+    notes = [*findings.notes, *method_notes(clean, candidates, estimator, estimated)]
 
     group = groups_of(len(clean), clean.unit)
     baseline = Baseline(clean.reward, group, adaptive)

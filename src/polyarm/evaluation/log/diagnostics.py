@@ -29,6 +29,8 @@ class Findings:
 
 def examine(log: Log) -> Findings:
     findings = Findings()
+    if log.kept is not None and not log.kept.all():
+        findings.notes.append(f"{np.sum(~log.kept):,} decisions that are unsettled or have no reward were left out.")
     counts = np.bincount(log.arm, minlength=len(log.arms))
     if never := log.arms[log.shown :]:
         findings.notes.append(f"The log never shows {listed(never)}. It shows {listed(log.arms[: log.shown])}.")

@@ -59,7 +59,6 @@ class Log:
     adaptive: bool = False
     #: Which rows of the source these are, if not all: a live experiment's unsettled rows are left out.
     kept: Flags | None = None
-    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.arm)

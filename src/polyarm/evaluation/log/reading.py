@@ -42,14 +42,13 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
     """Read and check a log. Propensities that are to be estimated are left at 1."""
     table = _read(source, columns)
     experiment = set(map(plain_name, table.columns)) >= EXPERIMENT_COLUMNS
-    notes, kept = [], None
+    kept = None
     if experiment:
         columns = _with_experiments_names(columns, table)
-        kept = (table.numbers("settled") == 1) & ~np.isnan(table.numbers(columns.reward or "", missing=True))
+        kept = (table.numbers("settled") == 1) & ~np.isnan(table.numbers(columns.reward or "reward", missing=True))
         if not kept.any():
             raise InputError(f"{table.name} has no settled decision with a reward yet. Export it again later.")
         if not kept.all():
-            notes.append(f"{np.sum(~kept):,} decisions that are unsettled or have no reward were left out.")
             table = table.take(np.flatnonzero(kept))
 
     arm_name, reward_name = _required(table, columns.arm, "arm"), _required(table, columns.reward, "reward")
@@ -77,7 +76,6 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
         eligibility=eligibility,
         adaptive=experiment,
         kept=kept,
-        notes=tuple(notes),
     )
 
 
@@ -105,13 +103,7 @@ def _with_experiments_names(given: Columns, table: Table) -> Columns:
     context = [name for name in table.columns if name.startswith(CONTEXT_PREFIX)]
     if given.context is not None:
         context = [CONTEXT_PREFIX + name if CONTEXT_PREFIX + name in context else name for name in given.context]
-    return replace(
-        given,
-        reward=given.reward or "reward",
-        context=context,
-        unit=given.unit or "unit",
-        eligible=given.eligible or "eligible",
-    )
+    return replace(given, context=context, unit=given.unit or "unit", eligible=given.eligible or "eligible")
 
 
 def _required(table: Table, name: str | None, role: str, otherwise: str = "") -> str:
