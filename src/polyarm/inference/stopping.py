@@ -78,12 +78,9 @@ class Evidence:
         return int(self.contest.count.sum())
 
     def add_arms(self, number: int) -> None:
+        """The comparison starts afresh, being fair only over decisions that every compared arm could have won."""
         self.moments = np.pad(self.moments, ((0, number), (0, 0)))
         self.own = Bets(np.pad(self.own.sums, ((0, number), (0, 0))))
-        self.restart_comparison()
-
-    def restart_comparison(self) -> None:
-        """Forget the comparison, which is fair only over decisions that every compared arm could have won."""
         self.contest, self.contest_weight = Bets.empty(len(self.moments)), 0.0
 
     def add(self, seen: Observations) -> None:
