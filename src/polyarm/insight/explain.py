@@ -106,8 +106,8 @@ def _swapped(sample: Sample, rows: Ints, donors: Ints) -> Iterator[Floats]:
     features = sample.columns.width
     together = max(1, min(_BATCH_ROWS, _CELLS // max(features, sample.values.shape[1])) // rows.size)
     for start in range(0, features, together):
-        swaps = [(at, rows, donors) for at in range(start, min(start + together, features))]
-        yield from np.split(sample.swapped(swaps), len(swaps))
+        some = range(start, min(start + together, features))
+        yield from np.split(sample.swapped(some, rows, donors), len(some))
 
 
 def _best(values: Floats) -> Mask:

@@ -16,9 +16,6 @@ from polyarm.features.contexts import TEXT, TIME, as_named, as_row, as_value, ea
 from polyarm.features.keys import has_met
 from polyarm.tables.reader import read_table
 
-Swap = tuple[int, Ints, Ints]
-"""A feature's position, some rows, and for each of them the row whose value of that feature it is given."""
-
 
 @dataclass(frozen=True)
 class Sample:
@@ -26,8 +23,8 @@ class Sample:
     total: int
     values: Floats
     """A row for each context, and a column for each arm."""
-    swapped: Callable[[list[Swap]], Floats]
-    """The values of the changed rows, one swap after another."""
+    swapped: Callable[[range, Ints, Ints], Floats]
+    """For each of some features in turn, the values of some rows when given their donors' values of it."""
 
 
 def draw_sample(
@@ -106,8 +103,8 @@ def _column(name: Any, cells: list[Any]) -> pl.Series:
 
 
 def _of_frame(frame: pl.DataFrame, total: int, values: Callable[[pl.DataFrame], Floats]) -> Sample:
-    def swapped(swaps: list[Swap]) -> Floats:
-        parts = [frame[rows].replace_column(at, frame[donors, at : at + 1].to_series()) for at, rows, donors in swaps]
+    def swapped(features: range, rows: Ints, donors: Ints) -> Floats:
+        parts = [frame[rows].replace_column(at, frame[donors, at : at + 1].to_series()) for at in features]
         return values(pl.concat(parts))
 
     return Sample(frame, total, values(frame), swapped)
@@ -130,10 +127,10 @@ def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
     values = bandit.values_many(contexts)
     padded = np.vstack([values, np.full(values.shape[1], np.nan)])
 
-    def swapped(swaps: list[Swap]) -> Floats:
+    def swapped(features: range, some: Ints, donors: Ints) -> Floats:
         changed = (
             (*rows[row][:at], rows[donor][at], *rows[row][at + 1 :])
-            for at, some, donors in swaps
+            for at in features
             for row, donor in zip(some, donors, strict=True)
         )
         return padded[[places.get(row, -1) for row in changed]]
