@@ -13,7 +13,7 @@ from polyarm.rules.base.rule import Policy
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.progress import progress_bar
 from polyarm.simulation.result import Result
-from polyarm.simulation.spread import all_cores, run_on_executor, run_on_threads
+from polyarm.simulation.spread import all_cores, spread
 
 MOST_STEPS = 10**11
 MOST_RUNS = 10**7
@@ -62,6 +62,4 @@ def simulate(
     )
     threads = all_cores() if threads is None else count("threads", threads, most=1024)
     with progress_bar("Simulating", progress) as show:
-        if executor is not None:
-            return Result(labels, run_on_executor(chosen, plan, executor, show), plan)
-        return Result(labels, run_on_threads(chosen, plan, threads, show), plan)
+        return Result(labels, spread(chosen, plan, threads, executor, show), plan)

@@ -33,19 +33,32 @@ class _Sum:
         return Outcome(np.concatenate(self._totals), self._curve)
 
 
+def spread(
+    policies: Sequence[Policy], plan: Plan, threads: int, executor: Any, show: Callable[[float], None]
+) -> list[Outcome]:
+    """Each policy's outcome. `show` is told the share that is done."""
+    sums = [_Sum() for _ in policies]
+    # Every job is made first, so that a refusal comes at once. On threads, its memory goes with its last task.
+    jobs = zip((Job(policy, plan) for policy in policies), sums, strict=True)
+    tasks = deque((job, number, total) for job, total in jobs for number in range(len(job.blocks)))
+    if executor is None:
+        _run_on_threads(tasks, threads, len(policies) * plan.runs, show)
+    else:
+        outcomes = ordered_results(executor, Job.run, ((job, job.blocks[number]) for job, number, _ in tasks))
+        for done, ((_, number, total), outcome) in enumerate(zip(tasks, outcomes, strict=True), 1):
+            total.add(number, outcome)
+            show(done / len(tasks))
+    return [total.outcome() for total in sums]
+
+
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_on_threads(
-    policies: Sequence[Policy], plan: Plan, threads: int, show: Callable[[float], None]
-) -> list[Outcome]:
+def _run_on_threads(
+    tasks: deque[tuple[Job, int, _Sum]], threads: int, all_runs: int, show: Callable[[float], None]
+) -> None:
     """The calling thread is one of them, so a small simulation starts no other."""
-    sums = [_Sum() for _ in policies]
-    # Every job is made first, so that a refusal comes at once. Its memory goes with its last task.
-    jobs = zip([Job(policy, plan) for policy in policies], sums, strict=True)
-    tasks = deque([(job, number, total) for job, total in jobs for number in range(len(job.blocks))])
-    del jobs
     lock, stopping, runs_done = threading.Lock(), False, 0.0
 
     def report(runs: float) -> None:
@@ -54,7 +67,7 @@ def run_on_threads(
             raise CancelledError
         with lock:
             runs_done += runs
-            show(runs_done / (len(policies) * plan.runs))
+            show(runs_done / all_runs)
 
     def take() -> tuple[Job, int, _Sum] | None:
         with lock:
@@ -81,17 +94,3 @@ def run_on_threads(
                 other.result()
         finally:
             stopping = True
-    return [total.outcome() for total in sums]
-
-
-def run_on_executor(
-    policies: Sequence[Policy], plan: Plan, executor: Any, show: Callable[[float], None]
-) -> list[Outcome]:
-    sums = [_Sum() for _ in policies]
-    jobs = zip((Job(policy, plan) for policy in policies), sums, strict=True)
-    tasks = [(total, number, (job, block)) for job, total in jobs for number, block in enumerate(job.blocks)]
-    outcomes = ordered_results(executor, Job.run, (arguments for _, _, arguments in tasks))
-    for done, ((total, number, _), outcome) in enumerate(zip(tasks, outcomes, strict=True), 1):
-        total.add(number, outcome)
-        show(done / len(tasks))
-    return [total.outcome() for total in sums]
