@@ -1,6 +1,7 @@
 """Carries what a state has learned into one with other arms, more features or more contexts, along declared axes."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,9 @@ from polyarm.core.errors import InputError
 from polyarm.core.jit.memory import Memory
 from polyarm.core.jit.views import CopiesView, class_of, parts, saved_attributes
 from polyarm.core.state import ARMS, CONTEXTS, FEATURES, FIXED, POOLED, Copies, State, axes_of
+
+# A `_copy` that is ready to be made.
+_Transfer = Callable[[int | None], None]
 
 
 @dataclass(frozen=True)
@@ -23,16 +27,6 @@ class Change:
     more_features: bool = False
 
 
-@dataclass(frozen=True)
-class _Transfer:
-    source: NDArray[Any]
-    target: NDArray[Any]
-    # The axes that would lose a removed arm's place.
-    axes_of_arms: list[int]
-    # For a number, what it was when the old state started.
-    initial: object
-
-
 def carry(old: Memory[Any], new: Memory[Any], change: Change) -> None:
     """The old state is used up, unless this raises `InputError`, which it does before it changes anything."""
     source, target = old.view(), new.view()
@@ -42,7 +36,7 @@ def carry(old: Memory[Any], new: Memory[Any], change: Change) -> None:
             if not one_arm:
                 part.arm_removed(change.removed, change.removed + 1, 1)
     for transfer in transfers:
-        _copy(transfer, change.removed)
+        transfer(change.removed)
     for part, _ in parts(target) if change.more_features else ():
         part.features_added()
 
@@ -67,7 +61,7 @@ def _transfers(old: State, new: State, original: State, outer: list[str], change
                 arrays[name] = source.shape[len(outer) :], target.shape[len(outer) :]
             own = words if words and change.removed is not None else []
             losing = [axis for axis, word in enumerate([*outer, *own]) if word == ARMS]
-            yield _Transfer(source, target, losing, None if name in arrays else first)
+            yield functools.partial(_copy, source, target, losing, None if name in arrays else first)
     _check(class_of(new), arrays, change)
 
 
@@ -105,11 +99,11 @@ def _suggestion(old: tuple[int, ...], new: tuple[int, ...], change: Change) -> s
     )
 
 
-def _copy(transfer: _Transfer, removed: int | None) -> None:
-    source = transfer.source
+def _copy(source: NDArray[Any], target: NDArray[Any], losing: list[int], initial: object, removed: int | None) -> None:
+    """The `losing` axes lose a removed arm's place. `initial` is what a number was when the old state started."""
     if removed is not None:
-        for axis in transfer.axes_of_arms:
+        for axis in losing:
             source = np.delete(source, removed, axis)
     corner: Any = (*map(slice, source.shape), ...)
     # A number that never changed was worked out from the problem, such as a count of arms, so the new one is right.
-    np.copyto(transfer.target[corner], source, "unsafe", where=transfer.initial is None or source != transfer.initial)
+    np.copyto(target[corner], source, "unsafe", where=initial is None or source != initial)
