@@ -44,8 +44,8 @@ class Encoder:
     ('age', 'device=phone', 'age (missing)', 'device=laptop')
     """
 
-    def __init__(self) -> None:
-        self._reader = RowReader(Schema())
+    def __init__(self, reader: RowReader | None = None) -> None:
+        self._reader = reader or RowReader(Schema())
 
     @property
     def width(self) -> int:
@@ -61,9 +61,7 @@ class Encoder:
         return tuple(self._reader.schema.features)
 
     def copy(self) -> "Encoder":
-        twin = Encoder.__new__(Encoder)
-        twin._reader = self._reader
-        return twin
+        return Encoder(self._reader)
 
     def write(self, context: Any, out: Floats, strict: bool = False) -> bool:
         """Encode into `out`. False if the context has something to learn, or is invalid, which raises if `strict`."""
@@ -180,9 +178,7 @@ class Encoder:
             schema = Schema().learned(history, length)
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise InputError(f"The saved encoder cannot be read: {error}") from None
-        encoder = cls()
-        encoder._reader = RowReader(schema)
-        return encoder
+        return cls(RowReader(schema))
 
 
 def _saved(name: Any, value: Any, length: int | None) -> tuple[Name, Value]:
