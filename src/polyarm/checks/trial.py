@@ -6,8 +6,7 @@ import numpy as np
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import PolyarmError
-from polyarm.core.jit import compiler
-from polyarm.core.jit.layout import layout_of
+from polyarm.core.jit.memory import Memory
 from polyarm.core.problem import Problem
 from polyarm.rules.always import Always
 from polyarm.rules.base.rule import Policy
@@ -27,10 +26,12 @@ class Trial:
 
     def __init__(self, policy: Policy, arms: list[Any] | None) -> None:
         self.policy, self.contextual = policy, policy.contextual
-        self.core = innermost(policy)
+        self.core = policy
+        while hasattr(self.core, "policy"):  # Look within any wrappers.
+            self.core = self.core.policy
         named = self.core.arm if isinstance(self.core, Always) else 0
         self.arms = arms or [named, *(arm for arm in (1, 2, 3) if arm != named)][:3]
-        compiled = layout_of(policy.start(Problem(tuple(self.arms)))).compilable and compiler.ENABLED
+        compiled = Memory(policy.start(Problem(tuple(self.arms)))).compiled
         self.draws = 4000 if compiled else 200
         self.rng = np.random.default_rng(0)
 
@@ -56,7 +57,3 @@ class Trial:
         arms = [self.arms[i] for i in self.rng.integers(len(self.arms), size=rows)]
         contexts = [self.context() for _ in arms]
         return arms, list(map(self.reward, arms, contexts)), contexts if self.contextual else None
-
-
-def innermost(policy: Policy) -> Policy:
-    return innermost(policy.policy) if hasattr(policy, "policy") else policy
