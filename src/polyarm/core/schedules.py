@@ -15,10 +15,6 @@ class Schedule(Spec, State, abstract=True):
         """Does it meet both Robbins-Monro conditions, Σα = ∞ and Σα² < ∞ (equation 2.7)?"""
         return False
 
-    @property
-    def peak(self) -> float:
-        return self.at(1)
-
 
 class Constant(Schedule, abstract=True):
     value: float
@@ -86,7 +82,7 @@ def as_schedule(value: float | Schedule) -> Schedule:
 def check_schedule(spec: Spec, name: str, zero: bool = False, most: float | None = None) -> None:
     """Refuse the parameter unless it is a positive number, or a schedule, that never passes `most`."""
     value = getattr(spec, name)
-    peak = value.peak if isinstance(value, Schedule) else value
+    peak = value.at(1) if isinstance(value, Schedule) else value  # A schedule never rises.
     if not is_number(peak, above=None if zero else 0, least=0, most=most):
         limits = ("at least 0" if zero else "above 0") + ("" if most is None else f" and at most {most}")
         raise spec.refuse(name, f"a number {limits}, or a schedule of such numbers")

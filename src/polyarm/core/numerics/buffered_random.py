@@ -3,7 +3,7 @@
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.numerics.random import Random, make_normals, make_uniforms
+from polyarm.core.numerics.random import Random, make_normals
 from polyarm.core.numerics.vectors import copy
 from polyarm.core.state import State
 
@@ -39,7 +39,7 @@ class _Stock(State):
 
 class _Uniforms(_Stock):
     def make(self, rng: Random, out: Floats) -> None:
-        make_uniforms(rng, out)
+        rng.uniforms(out)
 
 
 class _Normals(_Stock):

@@ -72,8 +72,11 @@ class Random(State):
         self.word += np.uint64(count) * _STEP
         return start
 
+    @outlined
     def uniforms(self, out: Floats) -> None:
-        make_uniforms(self, out)
+        start = self.reserve(out.size)
+        for i in range(out.size):
+            out[i] = to_uniform(reserved(start, i))
 
     def normals(self, out: Floats) -> None:
         make_normals(self, out)
@@ -104,13 +107,6 @@ class Random(State):
 
     def beta(self, alpha: float, beta: float) -> float:
         return float(1.0 / (1.0 + np.exp(-self.log_odds(alpha, beta))))
-
-
-@outlined
-def make_uniforms(rng: Random, out: Floats) -> None:
-    start = rng.reserve(out.size)
-    for i in range(out.size):
-        out[i] = to_uniform(reserved(start, i))
 
 
 @outlined
