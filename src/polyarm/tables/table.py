@@ -61,6 +61,7 @@ class Source(Protocol):
     """Where a table's cells are: a `Frame` or a `Spool`."""
 
     schema: dict[str, pl.DataType]
+    """Every column of the file or frame, even those that were not asked for."""
 
     def fetch(self, names: list[str], categories: bool) -> Callable[[str], Cells]:
         """Make these columns ready. What is returned unpacks each of them once, on any thread.

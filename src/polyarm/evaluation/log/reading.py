@@ -80,7 +80,7 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
 
 
 def _read(source: object, columns: Columns) -> Table:
-    """Only the columns that may be needed; but all of them when one is missing, for the message to list."""
+    """Only the columns that may be needed are read. All keep their names, for a message to list if one is missing."""
     named = [columns.arm or "arm", columns.reward or "reward", *(columns.context or ())]
     named += [name for name in (columns.unit, columns.position, columns.eligible) if name is not None]
     if columns.propensity is None or (isinstance(columns.propensity, str) and columns.propensity != ESTIMATE):
@@ -89,14 +89,12 @@ def _read(source: object, columns: Columns) -> Table:
         if not isinstance(name, str):
             raise InputError(f"Expected the name of one of the log's columns, but got {shown(name)}.")
     wanted = set(map(plain_name, named)) | EXPERIMENT_COLUMNS
-    seen: dict[str, None] = {}
 
     def needed(name: str) -> bool:
-        seen[name] = None
         return plain_name(name) in wanted or name.startswith(CONTEXT_PREFIX)
 
-    table = read_table(source, needed, empty=True, encoding=columns.encoding)
-    return read_table(replace(table, columns=tuple(seen)))
+    table = read_table(source, needed, encoding=columns.encoding)
+    return replace(table, columns=tuple(table.cells.schema))
 
 
 def _with_experiments_names(given: Columns, table: Table) -> Columns:

@@ -43,7 +43,8 @@ def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Pat
     head = list(itertools.islice(dialect.rows(), HEAD_ROWS))
     header, names = find_header(head, name)
     wanted = set(choose_columns(columns, list(names.values()), name))
-    spool = Spool(name, {column: position for position, column in names.items() if column in wanted})
+    kept = {column: position for position, column in names.items() if column in wanted}
+    spool = Spool(name, names.values(), kept)
     width = len(head[header])
     dialect.check_rows(header, width, stop=dialect.quoted_lines)
     blank_lines = _read_rows(dialect, path, zipped, header, width, spool)
@@ -53,7 +54,7 @@ def read_delimited(text: io.TextIOWrapper, name: str, columns: Wanted, path: Pat
     sample = pl.Series([cell for row in head[header + 1 :] for cell in row[:100]], dtype=pl.String)
     notation = Notation.of(sample, dialect.separator)
     gaps = (np.array(spool.empty_rows, np.int64), np.array(blank_lines, np.int64))
-    table = Table(name, spool, tuple(spool.schema), spool.rows, header + 2, gaps, notation)
+    table = Table(name, spool, tuple(kept), spool.rows, header + 2, gaps, notation)
     return without_totals(table, spool.last)
 
 

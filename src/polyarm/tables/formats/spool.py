@@ -4,7 +4,7 @@ import pickle
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -21,14 +21,14 @@ HELD_BYTES = 128 * 2**20
 class Spool:
     """Cells stay text, since only the caller knows whether 007 is a name. `kept` has each wanted column's position."""
 
-    def __init__(self, name: str, kept: dict[str, int]) -> None:
+    def __init__(self, name: str, columns: Iterable[str], kept: dict[str, int]) -> None:
         self.rows = 0
         self.empty_rows: list[int] = []
         self.last: list[object] = []
         """The cells of the last row that is not empty."""
         self.has_line_ends = False
         self._name, self._kept, self._bytes = name, kept, 0
-        self.schema: dict[str, pl.DataType] = dict.fromkeys(kept, pl.String())
+        self.schema: dict[str, pl.DataType] = dict.fromkeys(columns, pl.String())
         self._offsets: dict[str, list[int]] = {column: [] for column in kept}
         self._repeats: dict[str, bool] = {}
         self._file, self._lock = tempfile.SpooledTemporaryFile(HELD_BYTES), threading.Lock()  # noqa: SIM115
