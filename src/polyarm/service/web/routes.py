@@ -12,17 +12,7 @@ from fastapi.responses import StreamingResponse
 from polyarm.service.commits.jobs import Job
 from polyarm.service.errors import UnavailableError
 from polyarm.service.local import LocalBackend
-from polyarm.service.messages.replies import (
-    Decision,
-    Decisions,
-    Event,
-    Events,
-    Listings,
-    Problem,
-    Receipt,
-    Receipts,
-    Report,
-)
+from polyarm.service.messages import replies
 from polyarm.service.messages.requests import (
     ChangeRequest,
     DecisionBatch,
@@ -37,7 +27,7 @@ from polyarm.service.web.batcher import Batcher
 from polyarm.service.web.metrics import Metrics
 
 PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": words}
+    status: {"model": replies.Problem, "description": words}
     for status, words in {
         401: "An API key is needed.",
         403: "The key's role, the Host or the Origin is not allowed.",
@@ -54,7 +44,7 @@ _ONE = "/v1/experiments/{name}"
 
 
 def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
-    async def decided(name: str, requests: list[DecisionRequest]) -> list[Decision]:
+    async def decided(name: str, requests: list[DecisionRequest]) -> list[replies.Decision]:
         decisions = await batcher.run(Job(name, decisions=requests))
         metrics.decisions.labels(name).inc(len(decisions))
         return decisions
@@ -66,40 +56,40 @@ def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
         return statuses
 
     @router.post(f"{_ONE}/decisions")
-    async def decide(name: str, body: DecisionRequest) -> Decision:
+    async def decide(name: str, body: DecisionRequest) -> replies.Decision:
         """Choose an arm. A repeated `id` or `unit` gets its first answer again."""
         return (await decided(name, [body]))[0]
 
     @router.post(f"{_ONE}/rewards")
-    async def reward(name: str, body: RewardRequest) -> Receipt:
+    async def reward(name: str, body: RewardRequest) -> replies.Receipt:
         """Report a decision's reward. It is counted only if `accepted`, and so only once."""
-        return Receipt(status=(await rewarded(name, [body]))[0])
+        return replies.Receipt(status=(await rewarded(name, [body]))[0])
 
     @router.post(f"{_ONE}/decisions/batch")
-    async def decide_many(name: str, body: DecisionBatch) -> Decisions:
+    async def decide_many(name: str, body: DecisionBatch) -> replies.Decisions:
         """Many decisions. All are made, or none."""
-        return Decisions(decisions=await decided(name, body.decisions))
+        return replies.Decisions(decisions=await decided(name, body.decisions))
 
     @router.post(f"{_ONE}/rewards/batch")
-    async def reward_many(name: str, body: RewardBatch) -> Receipts:
+    async def reward_many(name: str, body: RewardBatch) -> replies.Receipts:
         """Many rewards, with a status for each."""
-        return Receipts(statuses=await rewarded(name, body.rewards))
+        return replies.Receipts(statuses=await rewarded(name, body.rewards))
 
 
 def add_management(router: APIRouter, local: LocalBackend) -> None:
     @router.post("/v1/experiments", status_code=201)
-    async def create(body: Settings) -> Report:
+    async def create(body: Settings) -> replies.Report:
         """Start an experiment."""
         await run_in_threadpool(local.create, body)
         return await run_in_threadpool(local.report, body.name)
 
     @router.get("/v1/experiments")
-    def list_experiments() -> Listings:
+    def list_experiments() -> replies.Listings:
         """Every experiment."""
-        return Listings(experiments=local.listings())
+        return replies.Listings(experiments=local.listings())
 
     @router.get(_ONE)
-    def report(name: str) -> Report:
+    def report(name: str) -> replies.Report:
         """The settings, the arms' figures, the verdict and any alarms."""
         return local.report(checked_name(name))
 
@@ -109,14 +99,14 @@ def add_management(router: APIRouter, local: LocalBackend) -> None:
         local.delete(checked_name(name))
 
     @router.post(f"{_ONE}/events")
-    async def change(name: str, body: ChangeRequest) -> Event:
+    async def change(name: str, body: ChangeRequest) -> replies.Event:
         """Add, pause, resume or retire an arm; change the policy; conclude or reopen; or forget units."""
         return await run_in_threadpool(local.change, checked_name(name), body.root)
 
     @router.get(f"{_ONE}/events")
-    def events(name: str) -> Events:
+    def events(name: str) -> replies.Events:
         """Every change, starting with the creation."""
-        return Events(events=local.events(checked_name(name)))
+        return replies.Events(events=local.events(checked_name(name)))
 
     @router.get(f"{_ONE}/log", **_file_of(*_MEDIA.values()))
     def log(name: str, format: LogFormat = "csv") -> Response:
