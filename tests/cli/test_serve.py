@@ -62,3 +62,12 @@ def test_a_backup_is_a_store_and_a_mistyped_source_is_refused(polyarm):
     assert polyarm("backup", "copy.db", "--store", "shop.db").code == 0
     with pa.connect("copy.db") as copy:
         assert copy.experiment("e").reward(decision.id, 1) == "accepted"
+
+
+@pytest.mark.parametrize("arguments", [["keys", "list"], ["backup", "copy.db"]])
+def test_a_missing_extra_is_named_even_where_pydantic_is_installed(tmp_path, arguments):
+    script = "import sys; sys.modules['durationpy'] = None; from polyarm.cli.main import main; main()"
+    settings = os.environ | {"PYTHONPATH": str(Path(pa.__file__).parents[1])}
+    command = [sys.executable, "-c", script, *arguments]
+    done = subprocess.run(command, cwd=tmp_path, env=settings, capture_output=True, text=True, timeout=120)
+    assert done.stderr.startswith("Error: This needs durationpy, which comes with the serve extra.")

@@ -15,7 +15,7 @@ def backup(
     store: Store = None,
 ) -> None:
     """Copy a store of experiments as of one moment, while it serves."""
-    optional("pydantic", "serve")
+    optional("polyarm.service.storage.backup", "serve")
     from polyarm.service.storage.backup import back_up
     from polyarm.service.storage.schema import open_database
 

@@ -24,7 +24,7 @@ def keys(
     """Add, list or revoke the server's API keys. Once a store has had a key, every call needs one."""
     if action != "list" and not name:
         raise InputError(f"Name the key, as in `polyarm keys {action} website`.")
-    optional("pydantic", "serve")
+    optional("polyarm.service.storage.keys", "serve")
     from polyarm.service import clock
     from polyarm.service.storage.keys import add_key, read_keys, revoke_key
     from polyarm.service.storage.schema import open_database
