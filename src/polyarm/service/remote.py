@@ -10,7 +10,6 @@ from pydantic import BaseModel, ValidationError
 
 from polyarm.core.errors import InputError, PolyarmError
 from polyarm.service.errors import STATUSES, AccessError, UnavailableError
-from polyarm.service.files import new_backup_file
 from polyarm.service.messages import replies
 from polyarm.service.messages.requests import (
     Change,
@@ -22,6 +21,7 @@ from polyarm.service.messages.requests import (
     Settings,
 )
 from polyarm.service.messages.validation import Model
+from polyarm.service.storage.backup import new_backup_file
 
 _ERRORS = {status: kind for kind, status in STATUSES.items()} | {401: AccessError}
 _USUAL_TIMEOUT = httpx.Timeout(60, connect=5)

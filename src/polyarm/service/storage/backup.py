@@ -1,10 +1,11 @@
 """Copying a store as of one moment, to a new file or an empty PostgreSQL database, while it serves."""
 
 import os
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
+from pathlib import Path
 
-from polyarm.core.errors import InputError
-from polyarm.service.files import new_backup_file
+from polyarm.core.errors import InputError, shown
+from polyarm.core.files import replacing
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import PAGE
 from polyarm.service.storage.heads import all_heads
@@ -21,6 +22,16 @@ def back_up(database: Connection, destination: str | os.PathLike[str]) -> None:
         _copy_rows(source, target)
         # Closing would empty SQLite's journal into the file too, but would keep quiet about a full disk.
         target.scrub()
+
+
+def new_backup_file(destination: str | os.PathLike[str]) -> AbstractContextManager[Path]:
+    """It gets its name only when it is whole, so that a failure leaves no short file."""
+    path = Path(destination).expanduser()
+    if "://" in os.fspath(destination):
+        raise InputError("A backup cannot go to that kind of address from here. Give a new file's path.")
+    if path.exists() or not path.parent.is_dir():
+        raise InputError(f"A backup needs a new file in a folder that exists, which {shown(str(path))} is not.")
+    return replacing(path)
 
 
 def _copy_rows(source: Connection, target: Connection) -> None:
