@@ -1,9 +1,7 @@
 """A store behind `polyarm serve`. It has the methods of `LocalBackend`, each as one HTTP request."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -68,19 +66,17 @@ class RemoteBackend:
         return self._call("GET", f"/{name}/events", replies.Events).events
 
     def write_log(self, name: str, file: IO[bytes], format: LogFormat) -> None:
-        self._download(f"experiments/{name}/log?format={format}", file)
+        self._send("GET", f"experiments/{name}/log?format={format}", into=file)
 
     def bandit(self, name: str) -> bytes:
-        with self._open("GET", f"experiments/{name}/bandit") as response:
-            return response.read()
+        return self._send("GET", f"experiments/{name}/bandit")
 
     def delete(self, name: str) -> None:
-        with self._open("DELETE", f"experiments/{name}"):
-            pass
+        self._send("DELETE", f"experiments/{name}")
 
     def back_up(self, destination: str | os.PathLike[str]) -> None:
         with new_backup_file(destination) as scratch, scratch.open("wb") as file:
-            self._download("backup", file)
+            self._send("GET", "backup", into=file)
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -95,30 +91,27 @@ class RemoteBackend:
         body: BaseModel | None = None,
         timeout: httpx.Timeout = _USUAL_TIMEOUT,
     ) -> Model:
-        with self._open(
-            method, f"experiments{path}", None if body is None else body.model_dump_json(), timeout
-        ) as response:
-            try:
-                return reply.model_validate_json(response.read())
-            except ValidationError:
-                raise PolyarmError(f"{self._url} did not answer as polyarm does. Check the address.") from None
+        content = None if body is None else body.model_dump_json()
+        answer = self._send(method, f"experiments{path}", content=content, timeout=timeout)
+        try:
+            return reply.model_validate_json(answer)
+        except ValidationError:
+            raise PolyarmError(f"{self._url} did not answer as polyarm does. Check the address.") from None
 
-    def _download(self, path: str, file: IO[bytes]) -> None:
-        with self._open("GET", path) as response:
-            file.writelines(response.iter_bytes())
-
-    @contextmanager
-    def _open(
-        self, method: str, path: str, body: str | None = None, timeout: httpx.Timeout = _NO_TIMEOUT
-    ) -> Iterator[httpx.Response]:
+    def _send(self, method: str, path: str, into: IO[bytes] | None = None, **options: Any) -> bytes:
+        """The answer's body, unless it is streamed `into` a file."""
         # A forked child must not talk over its parent's sockets.
         if self._client is None or self._process != os.getpid():
-            self._client, self._process = httpx.Client(base_url=self._url, headers=self._headers), os.getpid()
+            self._client = httpx.Client(base_url=self._url, headers=self._headers, timeout=_NO_TIMEOUT)
+            self._process = os.getpid()
         try:
-            with self._client.stream(method, f"v1/{path}", content=body, timeout=timeout) as response:
+            with self._client.stream(method, f"v1/{path}", **options) as response:
                 if not response.is_success:
                     raise self._error(response)
-                yield response
+                if into is None:
+                    return response.read()
+                into.writelines(response.iter_bytes())
+                return b""
         except httpx.HTTPError as error:
             raise UnavailableError(
                 f"{self._url} could not be reached: {error}. Try again with the same ids when it is back."
