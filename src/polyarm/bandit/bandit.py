@@ -16,7 +16,7 @@ from polyarm.bandit.arms import Arms
 from polyarm.bandit.base import BanditBase
 from polyarm.bandit.carry import Change, carry
 from polyarm.bandit.rewards import PROPENSITIES, column, number
-from polyarm.bandit.schema import BanditSchema, described, is_count
+from polyarm.bandit.schema import BanditSchema, described
 from polyarm.bandit.state import EVERY_ARM, LOCKED
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
@@ -171,13 +171,18 @@ class Bandit(BanditBase):
     def choose_many(self, n_or_contexts: Any) -> list[Any]:
         """The same as `choose`, that many times or once for each context."""
         with self._lock:
-            if self._schema.uses_context or is_count(n_or_contexts):
-                x = self._adopt(self._schema, self._schema.rows(n_or_contexts))
-            else:
-                x = self._learn_features(n_or_contexts)
+            x = self._load_many(n_or_contexts)
             chosen = np.zeros(len(x), np.int64)
             self._in_pieces(self._calls.choose_many, x, chosen)
             return self._arms.named(chosen)
+
+    def decide_many(self, n_or_contexts: Any) -> tuple[list[Any], Floats]:
+        """The same as `decide`, that many times or once for each context: the arms, and each row's own propensity."""
+        with self._lock:
+            x = self._load_many(n_or_contexts)
+            chosen, propensities = np.zeros(len(x), np.int64), np.zeros(len(x))
+            self._in_pieces(self._calls.decide_many, x, chosen, propensities)
+            return self._arms.named(chosen), propensities
 
     def probabilities(self, context: Any = None, arms: Iterable[Any] | None = None) -> dict[Any, float]:
         """Each eligible arm's probability of being chosen now."""

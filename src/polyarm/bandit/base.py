@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from polyarm.bandit import file
 from polyarm.bandit.carry import Change, carry
-from polyarm.bandit.schema import BanditSchema
+from polyarm.bandit.schema import BanditSchema, is_count
 from polyarm.bandit.state import CLOSED, LONG_CALLS, SHORT_CALLS, BanditState
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
@@ -90,6 +90,12 @@ class BanditBase:
             schema, row = schema.taught(lambda encoder: encoder.learn(context)[None], self._rewarded)
         row = self._adopt(schema, row)
         self._x[:] = row
+
+    def _load_many(self, n_or_contexts: Any) -> Floats:
+        """The rows for a batch of choices."""
+        if self._schema.uses_context or is_count(n_or_contexts):
+            return self._adopt(self._schema, self._schema.rows(n_or_contexts))
+        return self._learn_features(n_or_contexts)
 
     def _learn_features(self, contexts: Any, rows: int | None = None) -> Floats:
         """A batch's rows, of which there must be so many."""

@@ -34,6 +34,7 @@ SHORT_CALLS: Examples = {
 }
 LONG_CALLS: Examples = {
     "choose_many": (_TABLE, _ARMS),
+    "decide_many": (_TABLE, _ARMS, _NUMBERS),
     "update_many": (_TABLE, _ARMS, _NUMBERS, _NUMBERS),
     "probabilities": (_TABLE, _TABLE.astype(bool), _TABLE),
     "values": (_TABLE, _TABLE),
@@ -94,6 +95,12 @@ class BanditState(State):
             self._look_ahead(contexts, row)
             out[row] = self._play(contexts[row], self._all)
 
+    def decide_many(self, contexts: Floats, out: Ints, propensities: Floats) -> None:
+        """Apart from `choose_many`, so that neither has to compile the other's way of drawing."""
+        for row in range(out.size):
+            self._look_ahead(contexts, row)
+            out[row], propensities[row] = self._draw(contexts[row], self._all, 0.0)
+
     def _look_ahead(self, contexts: Floats, row: int) -> None:
         """The last few rows are not worth it. So nothing foreseen outlasts the batch."""
         left = contexts.shape[0] - row
@@ -118,14 +125,20 @@ class BanditState(State):
                 left[i] = left[i + 1] if left[i] >= out[place] else left[i]
 
     def draw(self, size: int, explore: float) -> tuple[int, float, float]:
-        arms, chances = self._all if size == self._all.size else self._some[:size], self._out
-        self.learner.probabilities(self._x, arms, chances[:size])
-        mix_even(chances, size, explore)
-        position, least = pick(chances, size, self.rng), 1.0
-        self._count(self._x, arms[position])
+        arm, propensity = self._draw(self._x, self._all if size == self._all.size else self._some[:size], explore)
+        least = 1.0
         for i in range(size):
-            least = min(least, chances[i])
-        return arms[position], min(chances[position], 1.0), least
+            least = min(least, self._out[i])
+        return arm, propensity, least
+
+    def _draw(self, x: Floats, arms: Ints, explore: float) -> tuple[int, float]:
+        """An arm and its propensity. The distribution that it was drawn from is left in `_out`."""
+        chances = self._out
+        self.learner.probabilities(x, arms, chances[: arms.size])
+        mix_even(chances, arms.size, explore)
+        position = pick(chances, arms.size, self.rng)
+        self._count(x, arms[position])
+        return arms[position], min(chances[position], 1.0)
 
     def _learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.learner.update(x, arm, reward, propensity)
