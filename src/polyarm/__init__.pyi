@@ -58,6 +58,7 @@ from .rules.greedy import Greedy as Greedy
 from .rules.klucb import KLUCB as KLUCB
 from .rules.probability_matching import ProbabilityMatching as ProbabilityMatching
 from .rules.softmax import Softmax as Softmax
+from .rules.split import Split as Split
 from .rules.squarecb import SquareCB as SquareCB
 from .rules.thompson import Thompson as Thompson
 from .rules.top_two_thompson import TopTwoThompson as TopTwoThompson

@@ -20,6 +20,7 @@ PLAIN = {
     "auto": "Auto()",
     "always": "Floor(Always('a'))",
     "uniform": "Uniform()",
+    "split": "Split({'a': 0.7, 7: 0.3})",
     "epsilon": "EpsilonGreedy(LinearDecay(1, 0.1, 99), Average(InverseDecay(1, 0.7), 1))",
     "ucb": "UCB()",
     "softmax": "Softmax(ExponentialDecay(1, 0.99))",

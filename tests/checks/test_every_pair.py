@@ -11,6 +11,7 @@ import polyarm as pa
 # Those that cannot be built with no arguments.
 EXAMPLES = {
     "Always": "Always('b')",
+    "Split": "Split({'old': 0.7, 'new': 0.3})",
     "Blend": "Blend(Normal(), Linear())",
     "Regressor": "Regressor(Ridge(), budget=200)",
 }

@@ -88,3 +88,10 @@ def test_unknown_regret_is_left_out_with_a_note(polyarm):
     assert shown.out.split()[-4:] == ["Uniform()", "1", "1", "1"]
     assert "does not tell its expected rewards" in shown.err
     assert polyarm(*arguments, "--json").rows[0]["regret"] is None
+
+
+def test_a_split_is_read_from_its_text(polyarm):
+    file, split = "arm,views,clicks\nold,5000,1000\nnew,5000,3000\n", 'Split({"old": 90, "new": 10})'
+    done = polyarm("simulate", "--counts", "data.csv", "--policy", split, "--seed", 0, "--json", file=file)
+    # Against an even split, 4,000 of 10,000 trials move from a rate of 60% to one of 20%.
+    assert done.rows[1]["gain"] == pytest.approx(-1600, rel=0.02)

@@ -121,7 +121,7 @@ def arms_come_and_go(trial: Trial) -> None:
         for arm, reward in zip(arms, [1.0, 0.0] + [0.5] * len(arms), strict=False):
             bandit.update(arm, reward, context)
     before = bandit.values(context)
-    bandit.add_arm("new")
+    bandit.add_arm("an added arm")
     bandit.remove_arm(arms[0])
     after = bandit.values(context)
     if len(arms) > 2 and before[arms[1]] < before[arms[2]]:

@@ -10,6 +10,7 @@ from polyarm.core.jit.memory import Memory
 from polyarm.core.problem import Problem
 from polyarm.rules.always import Always
 from polyarm.rules.base.rule import Policy
+from polyarm.rules.split import Split
 
 
 class CheckError(PolyarmError, AssertionError):
@@ -30,7 +31,8 @@ class Trial:
         while hasattr(self.core, "policy"):  # Look within any wrappers.
             self.core = self.core.policy
         named = self.core.arm if isinstance(self.core, Always) else 0
-        self.arms = arms or [named, *(arm for arm in (1, 2, 3) if arm != named)][:3]
+        usual = [named, *(arm for arm in (1, 2, 3) if arm != named)][:3]
+        self.arms = arms or (list(self.core.shares) if isinstance(self.core, Split) else usual)
         compiled = Memory(policy.start(Problem(tuple(self.arms)))).compiled
         self.draws = 4000 if compiled else 200
         self.rng = np.random.default_rng(0)

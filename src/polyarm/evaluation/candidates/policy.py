@@ -20,6 +20,7 @@ from polyarm.models.linear.logistic import Logistic
 from polyarm.policies.wrapper import Wrapper
 from polyarm.rules.always import Always
 from polyarm.rules.base.rule import Policy
+from polyarm.rules.split import Split
 from polyarm.rules.uniform import Uniform
 
 #: The most rows that a costly policy is fitted on, and judged on.
@@ -73,7 +74,7 @@ def train(policy: Policy, bandit: Bandit, log: Log, rows: Ints) -> Bandit:
 def is_fixed(policy: Policy) -> bool:
     while isinstance(policy, Wrapper) and not policy.keyed:
         policy = policy.policy
-    return isinstance(policy, Always | Uniform)
+    return isinstance(policy, Always | Split | Uniform)
 
 
 def is_costly(policy: Policy) -> bool:

@@ -34,7 +34,7 @@ class Store:
         policy: object = None,
         wait: str | float | timedelta = "1h",
         default_reward: float | None = 0.0,
-        explore: float = 0.1,
+        explore: float | None = None,
         margin: float | None = None,
         reward_range: tuple[float, float] | None = None,
         rewards: Literal["first", "sum"] = "first",
@@ -43,7 +43,8 @@ class Store:
         """Start an experiment, from `arms` and a `policy` (by default `Auto()`) or from a trained `bandit`.
 
         A decision with no reward after `wait` counts as `default_reward`, or as unknown if that is None.
-        `explore` is the share of traffic spread evenly. Arms within `margin` of each other are equivalent.
+        `explore` is the share of traffic spread evenly: by default 0.1, or 0 under `Split`.
+        Arms within `margin` of each other are equivalent.
         Rewards outside `reward_range` are refused, and the verdict is exact for those within it.
         """
         settings = {

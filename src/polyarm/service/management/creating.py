@@ -4,6 +4,8 @@ import secrets
 from typing import Any
 
 from polyarm.core.errors import InputError, shown
+from polyarm.policies.registry import parse_policy
+from polyarm.rules.split import Split
 from polyarm.service import clock, limits
 from polyarm.service.commits.group_committer import GroupCommitter
 from polyarm.service.errors import ExistsError
@@ -23,7 +25,10 @@ def create(committer: GroupCommitter, settings: Settings) -> None:
             f"Give the low end, then a higher one, at least {limits.LEAST_SPAN:g} above it."
         )
     head = Head(secrets.randbits(47), settings.name, clock.now())
-    event = next_event(head, "create", FixedSettings(**vars(settings)).model_dump() | _arms_and_policy(settings))
+    details, explore = _arms_and_policy(settings), settings.explore
+    if explore is None:  # Exploring would move a split off the shares that were asked for.
+        explore = 0.0 if isinstance(parse_policy(details["policy"]), Split) else 0.1
+    event = next_event(head, "create", FixedSettings(**vars(settings) | {"explore": explore}).model_dump() | details)
     state = ExperimentState.first(head.key, event, settings.bandit)
     state.check_policy_fits()
     state.make_ready()

@@ -44,7 +44,9 @@ class Settings(Message):
         BeforeValidator(seconds, json_schema_input_type=float | str),
     ] = Field(default=3600.0, description="How long a reward may take: seconds, or '10m', '1h', '7d'.")
     default_reward: Number | None = Field(default=0.0, description="Counted when none comes; null for unknown.")
-    explore: float = Field(default=0.1, strict=True, ge=0, le=1, description="The share of traffic spread evenly.")
+    explore: Annotated[float, Field(strict=True, ge=0, le=1)] | None = Field(
+        default=None, description="The share of traffic spread evenly. If left out, 0.1, or 0 under Split."
+    )
     margin: Annotated[Number, Field(gt=0)] | None = Field(default=None, description="Smaller gaps do not matter.")
     reward_range: tuple[Number, Number] | None = Field(default=None, description="Others are refused.")
     rewards: Literal["first", "sum"] = Field(default="first", description="Keep the first reward, or add them up.")

@@ -25,7 +25,7 @@ function creation() {
     await call("", {
       name, wait, policy,
       arms: arms.split("\n").map((arm) => arm.trim()).filter(Boolean),
-      explore: explore / 100,
+      explore: explore ? explore / 100 : null,
       margin: margin ? Number(margin) : null,
       reward_range: most ? [0, Number(most)] : null,
     });
@@ -39,7 +39,7 @@ function creation() {
     field("Wait for a reward", html("input", { name: "wait", value: "1h", required: true }), "Such as 10m, 1h or 7d. A decision with no reward by then counts as 0."),
     html("details", {}, html("summary", {}, "More settings"),
       field("Policy", html("input", { name: "policy", value: "Auto()", required: true }), "Uniform() makes it a plain A/B test."),
-      field("Traffic spread evenly (%)", number("explore", { value: 10, max: 100, required: true }), "More brings a verdict sooner; less earns more meanwhile."),
+      field("Traffic spread evenly (%)", number("explore", { max: 100 }), "Left empty, it is 10, or 0 under Split. More brings a verdict sooner; less earns more meanwhile."),
       field("Smallest difference that matters", number("margin"), "0.01 is one percentage point. Arms closer than this are called equivalent."),
       field("Largest possible reward", number("most"), "Leave it empty for clicks or conversions."))));
 }
