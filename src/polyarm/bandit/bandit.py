@@ -127,7 +127,10 @@ class Bandit(BanditBase):
             return self._arms.named(slate)
 
     def update(self, arm: Any, reward: float, context: Any = None, propensity: float | None = None) -> None:
-        """Learn that `arm` earned `reward` in `context`. Rewards may come late, in any order, or never."""
+        """Learn that `arm` earned `reward` in `context`. Rewards may come late, in any order, or never.
+
+        Report failures too, as 0. A bandit that seems to be told only its successes warns once, if `warns` is true.
+        """
         if (type(reward) is not float and type(reward) is not int) or not self._lowest <= reward <= self._highest:
             reward = number(reward, "reward", self.reward_range)
         if context is None and propensity is None:
@@ -145,7 +148,9 @@ class Bandit(BanditBase):
                 self._load(context, learn=True)
             else:
                 self._open()
-            self._calls.update(LOCKED, position, reward, propensity)
+            if self._calls.update(LOCKED, position, reward, propensity):
+                return
+        self._check_for_failures()
 
     def update_many(self, arms: Any, rewards: Any, contexts: Any = None, propensities: Any = None) -> None:
         """The same as `update` for each row in turn. If any row is refused, none is applied.
@@ -158,15 +163,17 @@ class Bandit(BanditBase):
             rewards = column(rewards, "reward", self.reward_range, rows)
             chances = np.zeros(rows) if propensities is None else column(propensities, "propensity", PROPENSITIES, rows)
             x = self._schema.blank_rows(rows) if contexts is None else self._learn_features(contexts, rows)
-            before = self._state._rows_learned
+            self._close()
+            before = self._state._rewards
             try:
                 self._in_pieces(self._calls.update_many, x, positions, rewards, chances)
             except BaseException as error:
-                applied = f"The first {self._state._rows_learned - before:,} of the {rows:,} rows were applied."
+                applied = f"The first {self._state._rewards - before:,} of the {rows:,} rows were applied."
                 error.args = error.args or (applied,)
                 if error.args != (applied,):
                     error.add_note(applied)
                 raise
+        self._check_for_failures()
 
     def choose_many(self, n_or_contexts: Any) -> list[Any]:
         """The same as `choose`, that many times or once for each context."""

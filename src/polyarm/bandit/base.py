@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 import weakref
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -9,7 +10,9 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from polyarm.bandit import file
+from polyarm.bandit.arm_statistics import ArmStatistics
 from polyarm.bandit.carry import Change, carry
+from polyarm.bandit.missing_failures import MissingFailures
 from polyarm.bandit.schema import BanditSchema, is_count
 from polyarm.bandit.state import CLOSED, LONG_CALLS, SHORT_CALLS, BanditState
 from polyarm.core.arrays import Floats
@@ -32,6 +35,7 @@ class BanditBase:
         self._lock, self._unseeded = threading.Lock(), False
         # Goes up before and after each change of arms, so that a call without the lock can tell that one has met it.
         self._edition = 0
+        self.warns, self._missing_failures = True, MissingFailures()
         self._lowest, self._highest = schema.policy.reward_range
         memory, problem = started or _start(schema, spare=0)
         self._install(schema, memory, Calls(memory, SHORT_CALLS, LONG_CALLS), problem)
@@ -52,6 +56,14 @@ class BanditBase:
         word = seed_word(seed)
         with self._lock:
             self._state.rng.word, self._unseeded = word, seed is None
+
+    def _check_for_failures(self) -> None:
+        """The warning is given outside the lock, as its handler may use the bandit."""
+        with self._lock:
+            due = self._state._choices >= self._state._next_check
+            message = self._missing_failures.check(self._state, self._statistics()) if due else None
+        if message and self.warns:
+            warnings.warn(message, stacklevel=3)
 
     def _set_scene(self, context: Any, arms: Iterable[Any] | None, least: int = 1) -> int:
         """Hand the state a context and the eligible arms. Returns how many there are."""
@@ -104,10 +116,12 @@ class BanditBase:
             raise InputError(f"There are {rows:,} arms in the batch, but {len(x):,} contexts.")
         return self._adopt(schema, x)
 
-    def _rewarded(self) -> bool:
+    def _statistics(self) -> ArmStatistics:
         self._close()
-        state = self._state if self._capacity == len(self._arms.names) else self._memory.view()
-        return bool(state.statistics.counts.any())
+        return (self._state if self._capacity == len(self._arms.names) else self._memory.view()).statistics
+
+    def _rewarded(self) -> bool:
+        return bool(self._statistics().counts.any())
 
     def _adopt(self, schema: BanditSchema, rows: Floats) -> Floats:
         """Take on the schema, with a state that has room for these rows."""
@@ -145,7 +159,9 @@ class BanditBase:
         except InputError:
             if rewarded:  # Until then, there is nothing to lose.
                 raise
-        memory.state.rng.word, memory.state.in_order = self._state.rng.word, self._state.in_order
+        memory.state.rng.word = self._state.rng.word
+        for name in "in_order", "_choices", "_rewards", "_next_check":
+            setattr(memory.state, name, getattr(self._state, name))
         self._install(schema, memory, calls, problem)
 
 

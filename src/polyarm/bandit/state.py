@@ -57,7 +57,9 @@ class BanditState(State):
         self.statistics = ArmStatistics(problem.arms)
         self.in_order = False
         self._open_to = CLOSED
-        self._rows_learned = 0
+        self._choices = self._rewards = 0
+        # From this count of choices on, a reward sends `Bandit` to check for missing failures.
+        self._next_check = 1
         self._x = np.zeros(problem.features)
         self._all = np.arange(problem.arms)
         self._some = np.zeros(problem.arms, np.int64)
@@ -83,6 +85,7 @@ class BanditState(State):
         if not self.in_order:
             self.learner.review(x)
         self.learner.chosen(x, arm)
+        self._choices += 1
 
     def choose(self, edition: int, size: int) -> int:
         """The arm, or -1 if the call is turned away."""
@@ -148,19 +151,20 @@ class BanditState(State):
             self.learner.correct(arm, shift, efficiency)
         if self.in_order:
             self.learner.review(x)
+        self._rewards += 1
 
     def update(self, edition: int, arm: int, reward: float, propensity: float) -> bool:
-        """False if the call is turned away."""
-        if edition != LOCKED and edition != self._open_to:
+        """False if a check is due, or the call is turned away. One without the lock has then learned nothing."""
+        due = self._choices >= self._next_check
+        if edition != LOCKED and (edition != self._open_to or due):
             return False
         self._learn(self._x, arm, reward, propensity)
-        return True
+        return not due
 
     def update_many(self, contexts: Floats, arms: Ints, rewards: Floats, propensities: Floats) -> None:
         for row in range(arms.size):
             prefetch_all(contexts[min(row + 8, arms.size - 1)])
             self._learn(contexts[row], arms[row], rewards[row], propensities[row])
-            self._rows_learned += 1
 
     def probabilities(self, contexts: Floats, eligible: Mask, out: Floats) -> None:
         """`eligible` has a row for each context, or no rows if every arm is."""

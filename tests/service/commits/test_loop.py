@@ -233,3 +233,12 @@ def test_bad_settings_are_refused_by_name(embedded, settings, words):
 def test_bad_eligible_arms_are_refused(embedded, arms, words):
     with pytest.raises(pa.InputError, match=words):
         embedded.create("e", 2).decide(arms=arms)
+
+
+def test_an_experiment_that_is_told_only_successes_gives_no_warning(embedded, clock, recwarn):
+    experiment = embedded.create("e", ["a", "b"], pa.Uniform(), wait=1, default_reward=None)
+    for _ in range(6):
+        experiment.reward_many([each.id for each in experiment.decide_many(1000)[:100]], [1] * 100)
+        clock.advance(2)
+    assert experiment.report().settled == 6000
+    assert not [each for each in recwarn if "failures" in str(each.message)]

@@ -34,6 +34,7 @@ class Learner:
     def __post_init__(self) -> None:
         # Learning then depends on the log alone, not on which decisions this replica happened to make.
         self.bandit.in_order = True
+        self.bandit.warns = False  # An experiment has `default_reward` for the failures.
         self.lock = threading.Lock()
         self.budget = LatencyBudget(
             always_slow=any(isinstance(spec, Regressor) for spec in specs_within(self.bandit.policy))
