@@ -28,7 +28,8 @@ def create(committer: GroupCommitter, settings: Settings) -> None:
     details, explore = _arms_and_policy(settings), settings.explore
     if explore is None:  # Exploring would move a split off the shares that were asked for.
         explore = 0.0 if isinstance(parse_policy(details["policy"]), Split) else 0.1
-    event = next_event(head, "create", FixedSettings(**vars(settings) | {"explore": explore}).model_dump() | details)
+    fixed = FixedSettings.model_validate(vars(settings) | {"explore": explore})
+    event = next_event(head, "create", fixed.model_dump() | details)
     state = ExperimentState.first(head.key, event, settings.bandit)
     state.check_policy_fits()
     state.make_ready()
