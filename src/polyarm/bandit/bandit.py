@@ -5,7 +5,6 @@ import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from polyarm.bandit.schema import BanditSchema, described
 from polyarm.bandit.state import EVERY_ARM, LOCKED
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.core.files import replacing
+from polyarm.core.files import expanded, replacing
 from polyarm.core.jit.resizing import NONE_REMOVED
 from polyarm.core.spec import count
 from polyarm.features.encoder import Encoder
@@ -325,7 +324,7 @@ class Bandit(BanditBase):
     @classmethod
     def load(cls, path: str | os.PathLike[str], seed: int | None = None) -> "Bandit":
         """A saved bandit, which resumes exactly. A `seed` gives this copy draws of its own."""
-        return cls.from_bytes(Path(path).read_bytes(), seed, os.fspath(path))
+        return cls.from_bytes(expanded(path).read_bytes(), seed, os.fspath(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_bytes, (self.to_bytes(),), {"unseeded": self._unseeded}

@@ -13,6 +13,7 @@ from typing import IO, cast
 import polars as pl
 
 from polyarm.core.errors import InputError, shown
+from polyarm.core.files import expanded
 from polyarm.core.forks import check_polars
 from polyarm.tables import limits
 from polyarm.tables.formats.frames import read_frame
@@ -48,8 +49,7 @@ def read_table(source: object, columns: Wanted = None, empty: bool = False, enco
 def _read_path(path: Path, columns: Wanted, encoding: str | None) -> Table:
     name = path.name or str(path)
     try:
-        # Path.expanduser would raise for a file named ~draft.csv.
-        return _read_by_content(Path(os.path.expanduser(path)), name, columns, encoding)  # noqa: PTH111
+        return _read_by_content(expanded(path), name, columns, encoding)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{name} is a damaged or unfinished gzip file. Copy or export it again.") from None
     except OSError as error:

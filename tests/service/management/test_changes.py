@@ -183,3 +183,14 @@ def test_a_backup_moves_a_file_to_postgresql(embedded, postgres, reach, feed):
     assert reach(address).experiment("e").report() == experiment.report()
     with pytest.raises(pa.InputError, match="already holds"):
         embedded.backup(address)
+
+
+def test_a_path_may_start_at_the_home_folder(embedded, tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    pa.Bandit(["a", "b"], pa.Always("b")).save("~/saved.polyarm")
+    assert pa.Bandit.load("~/saved.polyarm").policy == pa.Always("b")
+    experiment = embedded.create("e", bandit="~/saved.polyarm")
+    decision = experiment.decide()
+    experiment.export("~/log.csv")
+    assert decision.id in (tmp_path / "log.csv").read_text(encoding="utf-8")

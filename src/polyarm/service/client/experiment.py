@@ -4,11 +4,10 @@ import io
 import os
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from polyarm.core.errors import InputError, shown
-from polyarm.core.files import replacing
+from polyarm.core.files import expanded, replacing
 from polyarm.core.forks import check_polars
 from polyarm.service import limits
 from polyarm.service.client.conversion import plain, plain_context, policy_text, rows_of
@@ -85,7 +84,7 @@ class Experiment:
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the log to a .csv or .parquet file, without holding it in memory."""
-        target = Path(path)
+        target = expanded(path)
         if target.suffix not in (".csv", ".parquet") or not target.parent.is_dir():
             raise InputError(f"Got {shown(str(path))}. Name a .csv or .parquet file in a folder that exists.")
         with replacing(target) as scratch, scratch.open("wb") as file:

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from polyarm.core.errors import InputError
+from polyarm.core.files import expanded
 from polyarm.service import limits
 from polyarm.service.client.conversion import plain, plain_arms, policy_text
 from polyarm.service.client.experiment import Experiment
@@ -96,8 +96,8 @@ class Store:
 def _saved(bandit: "Bandit | str | os.PathLike[str] | None") -> object:
     if isinstance(bandit, str | os.PathLike):
         try:
-            limits.check_state_size(f"The saved Bandit {bandit}", Path(bandit).stat().st_size)
-            return Path(bandit).read_bytes()
+            limits.check_state_size(f"The saved Bandit {bandit}", expanded(bandit).stat().st_size)
+            return expanded(bandit).read_bytes()
         except OSError as error:
             raise InputError(f"The saved Bandit {bandit} could not be read: {error.strerror}.") from None
     return bandit.to_bytes() if hasattr(bandit, "policy") and bandit is not None else bandit
