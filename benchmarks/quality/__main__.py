@@ -25,10 +25,10 @@ def line(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def heading(title: str, players: list[str]) -> None:
+def heading(title: str) -> None:
     print(f"\n{title}\n")
-    line("Problem", *players, "Auto ÷ best peer")
-    line(*["---"] * (len(players) + 2))
+    line("Problem", *PLAYERS, "Auto ÷ best peer")
+    line(*["---"] * (len(PLAYERS) + 2))
 
 
 def show(name: str, runs: Floats, digits: int, best: Floats | None = None) -> Floats:
@@ -39,21 +39,19 @@ def show(name: str, runs: Floats, digits: int, best: Floats | None = None) -> Fl
 
 
 def score_tables(tables: dict[str, pl.DataFrame], steps: int, rates: tuple[float, float], seeds: int) -> None:
-    # MABWiser is LinUCB again at a tenth of the speed, so it sits out the long runs.
-    players = [player for player in PLAYERS if player != "MABWiser" or rates == streams.CLEAN]
-    heading(f"Share of wrong choices, with rates of {rates[0]:.0%} and {rates[1]:.0%}; {seeds} seeds", players)
+    heading(f"Share of wrong choices, with rates of {rates[0]:.0%} and {rates[1]:.0%}; {seeds} seeds")
     rows, bests = [], []
     for name, table in tables.items():
         # Clean rewards could be learned by heart, so there no row comes twice.
         length = min(steps, len(table)) if rates == streams.CLEAN else steps
-        runs = regrets(players, (streams.labelled(table, length, rates, seed) for seed in range(seeds)))
+        runs = regrets(PLAYERS, (streams.labelled(table, length, rates, seed) for seed in range(seeds)))
         rows.append(runs / (length * (rates[0] - rates[1])))
         bests.append(show(name, rows[-1], 3))
     show("geometric mean", gmean(np.array(rows)), 3, gmean(np.array(bests)))
 
 
 def score_synthetic(steps: int, seeds: int, many_seeds: int) -> None:
-    heading(f"Regret over {steps:,} steps; {seeds} seeds", PLAYERS)
+    heading(f"Regret over {steps:,} steps; {seeds} seeds")
     for name, (make, arms, features) in SYNTHETIC.items():
         show(name, regrets(PLAYERS, (make(arms, features, steps, seed) for seed in range(seeds))), 0)
     seeing, blind = regrets([AUTO, BLIND], (streams.irrelevant(10, 20, steps, seed) for seed in range(many_seeds)))

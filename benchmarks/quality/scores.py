@@ -29,24 +29,28 @@ def play_auto(stream: Stream, seed: int, sees: bool) -> list[int]:
     return choices
 
 
-def cache_file(player: str, stream: Stream, seed: int) -> Path:
+def cache_file(setting: str, stream: Stream, seed: int) -> Path:
     digest = hashlib.sha256(stream.prepared.tobytes() + stream.rewards.tobytes()).hexdigest()[:20]
-    return CACHE / f"{player} {seed} {digest}"
+    return CACHE / f"{setting} {seed} {digest}"
 
 
-def regret(player: str, stream: Stream, seed: int) -> float:
+def regret_by_setting(player: str, stream: Stream, seed: int) -> list[float]:
     if player in (AUTO, BLIND):
-        return stream.regret(play_auto(stream, seed, sees=player == AUTO))
-    file = cache_file(player, stream, seed)
-    if not file.exists():
-        CACHE.mkdir(exist_ok=True)
-        file.write_text(repr(stream.regret(PEERS[player](stream, seed))))
-    return float(file.read_text())
+        return [stream.regret(play_auto(stream, seed, sees=player == AUTO))]
+    found = []
+    for setting, play in PEERS[player].items():
+        file = cache_file(setting, stream, seed)
+        if not file.exists():
+            CACHE.mkdir(exist_ok=True)
+            file.write_text(repr(stream.regret(play(stream, seed))))
+        found.append(float(file.read_text()))
+    return found
 
 
 def regrets(players: list[str], streams: Iterable[Stream]) -> Floats:
-    """A row for each player, and a column for each stream."""
-    return np.array([[regret(player, stream, seed) for player in players] for seed, stream in enumerate(streams)]).T
+    """A row for each player, and a column for each stream. A peer has the setting that did best over them all."""
+    played = [[regret_by_setting(player, stream, seed) for player in players] for seed, stream in enumerate(streams)]
+    return np.array([min(np.transpose(runs), key=np.mean) for runs in zip(*played, strict=True)])
 
 
 def margin(runs: Floats) -> float:
