@@ -19,6 +19,7 @@ from .environments.gymnasium_arms import GymnasiumArms as GymnasiumArms
 from .environments.gymnasium_env import to_gymnasium as to_gymnasium
 from .environments.labelled import LabelledTable as LabelledTable
 from .environments.registry import parse_environment as parse_environment
+from .environments.swinging import Swinging as Swinging
 from .environments.switching import Switching as Switching
 from .environments.synthetic import LinearArms as LinearArms
 from .environments.synthetic import LogisticArms as LogisticArms

@@ -14,6 +14,9 @@ class BernoulliArms(Environment):
     def check(self) -> None:
         self.check_arms("rates", least=0, most=1)
 
+    def pays_clicks(self) -> bool:
+        return True
+
     def start(self) -> World:
         return BernoulliWorld(self.rates)
 

@@ -44,6 +44,9 @@ class CountArms(TableEnvironment):
     def natural_steps(self) -> int:
         return int(self.counts.trials.sum()) or super().natural_steps
 
+    def pays_clicks(self) -> bool:
+        return True
+
     def start(self) -> World:
         return CountWorld(self.counts.trials, self.counts.successes)
 

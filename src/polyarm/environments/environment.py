@@ -1,5 +1,6 @@
 """What every environment is: a frozen `Environment` that starts a compiled `World`."""
 
+import functools
 import math
 from collections.abc import Hashable
 from typing import Any
@@ -7,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from polyarm.core.errors import CodeError, shown
+from polyarm.core.jit.memory import Memory
 from polyarm.core.numerics.random import Random
 from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import Spec
 from polyarm.core.state import State
+
+# Enough to meet a sale that one visitor in 200 makes, and few enough to run uncompiled.
+_TRIAL_STEPS = 1000
 
 
 class World(State):
@@ -74,6 +79,23 @@ class Environment(Spec, abstract=True):
     def contexts(self) -> float:
         """At most how many distinct contexts a run can meet."""
         return math.inf
+
+    def pays_clicks(self) -> bool:
+        """Is every reward 0 or 1? An environment that does not say is judged by a short trial."""
+        return self._trial_paid_clicks
+
+    @functools.cached_property
+    def _trial_paid_clicks(self) -> bool:
+        world, rng = Memory(self.started()).state, Random()  # A copy, as a world may share its arrays.
+        with np.errstate(all="ignore"):
+            world.reset(rng)
+            for step in range(_TRIAL_STEPS):
+                if world.moves:
+                    world.step(rng)
+                arm = step % world.means.size
+                if world.means[arm] < 0 or world.means[arm] > 1 or world.reward(arm, rng) not in (0, 1):
+                    return False
+        return True
 
     def check_arms(self, name: str, least: float | None = None, most: float | None = None) -> None:
         """Refuse the parameter unless it is a count of arms, or a list with a number for each."""

@@ -24,6 +24,9 @@ class GaussianArms(Environment):
         self.check_number("shift")
         self.check_number("drift", least=0)
 
+    def pays_clicks(self) -> bool:
+        return False
+
     def start(self) -> World:
         return GaussianWorld(self)
 

@@ -75,6 +75,9 @@ class LabelledTable(TableEnvironment):
     def contexts(self) -> float:
         return self._rows.labels.size
 
+    def pays_clicks(self) -> bool:
+        return True
+
     def start(self) -> World:
         return LabelledWorld(self, self._rows)
 

@@ -39,6 +39,9 @@ class Switching(Environment):
     def contexts(self) -> float:
         return sum(each.contexts for each in self.environments)
 
+    def pays_clicks(self) -> bool:
+        return all(each.pays_clicks() for each in self.environments)
+
     def start(self) -> World:
         return SwitchingWorld([each.started() for each in self.environments], self.every)
 

@@ -28,12 +28,18 @@ class LinearArms(_Synthetic):
         super().check()
         self.check_number("sd", least=0)
 
+    def pays_clicks(self) -> bool:
+        return False
+
     def start(self) -> World:
         return LinearWorld(self.arms, self.features, self.sd)
 
 
 class LogisticArms(_Synthetic):
     """The reward is 1 with probability σ(2 wₐ · x), with x and wₐ as in `LinearArms`."""
+
+    def pays_clicks(self) -> bool:
+        return True
 
     def start(self) -> World:
         return LogisticWorld(self.arms, self.features, 0.0)
