@@ -48,6 +48,20 @@ def test_a_labelled_table_is_learned(polyarm, examples):
     assert auto["reward"] > 0.8
 
 
+@pytest.mark.parametrize(("smooth", "regret"), [([], 1 + 1 + 3 + 3), (["--swing-smooth"], 1 + 2 + 3 + 2)])
+def test_a_swing_multiplies_the_means(polyarm, smooth, regret):
+    arguments = ["--env", "GaussianArms([1, 2], sd=0)", "--policy", "Always(0)", "--swing", "1,3", "--swing-every", 2]
+    assert polyarm("simulate", *arguments, *smooth, "--steps", 4, "--json").rows[0]["regret"] == regret
+    shown = polyarm("simulate", *arguments, *smooth, "--steps", 2).out.split()
+    assert (shown[6], shown[-1], shown[-3]) == ("wrong_pick", "100.0%", "3" if smooth else "2")
+
+
+def test_counts_that_swing_still_show_their_gain(polyarm):
+    arguments = ["--counts", "data.csv", "--policy", "Always('good')", "--swing", "0.5", "--swing-every", 1, "--json"]
+    rows = polyarm("simulate", *arguments, "--seed", 0, file="arm,views,clicks\ngood,5000,3000\nbad,5000,1000\n").rows
+    assert rows[1]["gain"] == pytest.approx(1000, rel=0.01)
+
+
 def test_one_run_has_no_interval(polyarm):
     arguments = ["simulate", "--env", "GaussianArms(10)", "--policy", "UCB(c=2)", "--runs", 1]
     assert polyarm(*arguments, "--json").rows[0]["regret_low"] is None
@@ -67,6 +81,11 @@ def test_one_run_has_no_interval(polyarm):
         (["--env", "GaussianArms(2)", "--steps", 0], "steps"),
         (["--env", "GaussianArms(2)", "--runs", -1], "runs"),
         (["--env", "GaussianArms(2)", "--seed", -1], "seed"),
+        (["--env", "GaussianArms(2)", "--swing", "1,2"], "needs --swing-every"),
+        (["--env", "GaussianArms(2)", "--swing-smooth"], "describe --swing"),
+        (["--env", "GaussianArms(2)", "--swing", "1,x", "--swing-every", 1], "numbers above 0"),
+        (["--env", "GaussianArms(2)", "--swing", "1,0", "--swing-every", 1], "numbers above 0"),
+        (["--env", "GaussianArms(2)", "--swing", "1", "--swing-every", 0], "--swing-every is 0"),
     ],
 )
 def test_bad_arguments_get_a_message_and_no_result(polyarm, arguments, message):

@@ -55,7 +55,7 @@ def test_a_policy_learns_from_observations_across_episodes():
 
 def test_without_expected_rewards_regret_and_optimal_are_null():
     result = simulated(Doors, ["Always(1)", "Always(2)"])
-    assert result.summary().null_count().row(0) == (0, 0, 2, 2, 2, 2)
+    assert result.summary().null_count().row(0) == (0, 0, 2, 2, 2, 2, 2)
     assert result.curves().null_count().row(0) == (0, 0, 0, 40, 40)
     assert np.isnan([result.each_run("optimal"), result.each_run("regret")]).all()
     assert result.gains()["gain"][1] == pytest.approx(20 * result.summary()["reward"].diff()[1])

@@ -33,7 +33,7 @@ def test_policies_meet_the_same_problems_and_luck():
 def test_the_summary_and_curves_agree_with_the_runs():
     result = pa.simulate({"even": "Uniform"}, pa.BernoulliArms([0.2, 0.7]), 100, 30, seed=0)
     row, regrets, curves = result.summary().row(0, named=True), result.each_run()[0], result.curves()
-    assert list(row) == ["policy", "reward", "regret", "regret_low", "regret_high", "optimal"]
+    assert list(row) == ["policy", "reward", "regret", "regret_low", "regret_high", "optimal", "wrong_pick"]
     assert (row["regret_low"], row["regret_high"]) == pytest.approx(stats.ttest_1samp(regrets, 0).confidence_interval())
     assert row["regret"] == pytest.approx(100 * 0.5 * (1 - row["optimal"]))
     assert curves.columns == ["policy", "step", "reward", "regret", "optimal"]

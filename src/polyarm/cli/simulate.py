@@ -1,5 +1,7 @@
 """`polyarm simulate`."""
 
+import contextlib
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +9,7 @@ import typer
 
 from polyarm.cli import options
 from polyarm.cli.output import note, note_lookalikes, note_sums, save, show
-from polyarm.core.errors import InputError
+from polyarm.core.errors import InputError, shown
 
 if TYPE_CHECKING:
     from polyarm.simulation.result import Result
@@ -33,6 +35,11 @@ def simulate(
         int | None, typer.Option(metavar="N", help="Runs to average. [default: up to 1000; fewer if long]")
     ] = None,
     delay: Annotated[int, typer.Option(metavar="N", help="Hand rewards over in batches, every N steps.")] = 0,
+    swing: Annotated[
+        str | None, typer.Option(metavar="FACTORS", help="Multiply all means by each in turn, such as 1,1,1.6.")
+    ] = None,
+    swing_every: Annotated[int | None, typer.Option(metavar="N", help="Steps for each factor of --swing.")] = None,
+    swing_smooth: Annotated[bool, typer.Option("--swing-smooth", help="Move evenly from factor to factor.")] = False,
     label: Annotated[str | None, typer.Option(metavar="COLUMN", help="The labels of --table.")] = None,
     arm: options.Arm = None,
     trials: options.Trials = None,
@@ -53,9 +60,14 @@ def simulate(
         raise InputError("--arm, --trials and --successes name columns of --counts, which was not given.")
     if encoding is not None and env is not None:
         raise InputError("--encoding is that of --counts or --table, and neither was given.")
+    if swing is None and (swing_every is not None or swing_smooth):
+        raise InputError("--swing-every and --swing-smooth describe --swing, which was not given.")
+    if swing is not None and swing_every is None:
+        raise InputError("--swing needs --swing-every: how many steps each factor lasts, such as a day's traffic.")
 
     import polyarm as pa
     from polyarm.core import executors
+    from polyarm.core.spec import count
 
     policies = [pa.parse_policy(text) for text in policy or ()]
     if counts is not None:
@@ -71,20 +83,31 @@ def simulate(
         note_sums(environment.counts)
         defaults = _ON_COUNTS
     policies = policies or [pa.parse_policy(text) for text in defaults]
-    if isinstance(environment, pa.CountArms) and pa.Uniform() not in policies:
+    on_counts = isinstance(environment, pa.CountArms)
+    if on_counts and pa.Uniform() not in policies:
         policies.insert(0, pa.Uniform())
+    if swing is not None:
+        environment = pa.Swinging(environment, _factors(swing), count("--swing-every", swing_every), swing_smooth)
     if runs is None:
         runs = _usual_runs(steps or environment.natural_steps, world.means.size, world.x.size)
 
     with executors.scheduler(scheduler) as client:
         result = pa.simulate(policies, environment, steps, runs, seed, delay=delay, threads=threads, executor=client)
     note(result.title)
-    if isinstance(environment, pa.CountArms):
+    if on_counts:
         _show_gains(result, policies.index(pa.Uniform()), as_json)
     else:
         _show_summary(result, as_json)
     if plot:
         save(result.plot(), plot)
+
+
+def _factors(text: str) -> list[float]:
+    with contextlib.suppress(ValueError):
+        factors = [float(part) for part in text.split(",")]
+        if all(0 < factor < math.inf for factor in factors):
+            return factors
+    raise InputError(f"--swing is {shown(text)}, but must be numbers above 0 with commas between, such as 1,1,1.6.")
 
 
 def _usual_runs(steps: int, arms: int, features: int) -> int:
@@ -96,7 +119,7 @@ def _usual_runs(steps: int, arms: int, features: int) -> int:
 def _show_summary(result: "Result", as_json: bool) -> None:
     table = result.summary()
     if table["regret"].count():
-        show(table, as_json, percent=["optimal"])
+        show(table, as_json, percent=["optimal", "wrong_pick"])
         return
     reward, margin = result.estimate("reward")
     table = table.with_columns(reward_low=reward - margin, reward_high=reward + margin).fill_nan(None)
@@ -107,8 +130,8 @@ def _show_summary(result: "Result", as_json: bool) -> None:
 def _show_gains(result: "Result", even_split: int, as_json: bool) -> None:
     table = result.summary().hstack(result.gains(even_split).drop("policy"))
     if not as_json:
-        table = table.select("policy", "gain", "gain_low", "gain_high", "reward", "optimal")
-    show(table, as_json, percent=["reward", "optimal"])
+        table = table.select("policy", "gain", "gain_low", "gain_high", "reward", "optimal", "wrong_pick")
+    show(table, as_json, percent=["reward", "optimal", "wrong_pick"])
     note(
         f"gain: successes expected beyond an even split, in {result.steps:,} trials. Over the rates that "
         "your counts make plausible,\n95% of runs gain between gain_low and gain_high."

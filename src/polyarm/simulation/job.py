@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,10 +27,14 @@ _TABLE = np.zeros((1, 1))
 
 
 class Outcome(NamedTuple):
-    """`totals` has a row for each run, and `curve` one for each bin of steps. See `run_totals` for the columns."""
+    """`totals` has a row for each run, and `curve` one for each bin of steps. See `run_totals` for the columns.
+
+    `records` has a table for each recorded run, with a row for each step. See `recorder` for its columns.
+    """
 
     totals: Floats
     curve: Floats
+    records: list[Floats]
 
 
 class Job:
@@ -68,13 +72,14 @@ class Job:
             run = self._first_run or self._new_run()
             if run is not self._first_run:
                 run.world = self.plan.environment.started()
-            return Memory(Loop(run, self._lanes, self.plan, self.policy.reward_range))
+            return Memory(Loop(run, self._lanes, self.plan, self.policy.reward_range, self.blocks))
 
     def run(self, block: range, report: Callable[[float], None] = lambda runs: None) -> Outcome:
         """`report` is told how many runs' worth of work has just been done, and may raise to stop."""
         memory = self._memory()
         advance = memory.method("advance", 0, 0, _TABLE, _TABLE, 0, long=True)
-        totals, curve = np.zeros((len(block), 3)), np.zeros((self.plan.bins(False) + self.plan.bins(True), 6))
+        totals, curve = np.zeros((len(block), 4)), np.zeros((self.plan.bins(False) + self.plan.bins(True), 6))
+        kept = _choose_runs(memory.state, self.plan.recorded_in(block), block) if self.plan.recorded else None
         done, turns = 0, math.ceil(len(block) / self._lanes) * self.plan.steps
         while done < turns:
             before, budget, started = done, self._budget, time.perf_counter()
@@ -86,9 +91,10 @@ class Job:
             report((done - before) / turns * len(block))
         if not memory.layout.built_in:
             check_means(memory.state.runs[0].world)
+        records = [] if kept is None else list(kept.copy())
         if self._first_run:
             self._idle.append(memory)
-        return Outcome(totals, curve)
+        return Outcome(totals, curve, records)
 
     def _refusal(self, loop: Loop) -> InputError:
         return InputError(
@@ -99,3 +105,10 @@ class Job:
     def __reduce__(self) -> tuple[Any, ...]:
         """An executor's worker starts its own states."""
         return Job, (self.policy, self.plan)
+
+
+def _choose_runs(loop: Any, runs: Sequence[int], block: range) -> Floats:
+    """Have the loop record these runs of the block. Returns the memory that it will write their steps to."""
+    loop.recorder.places[:] = -1
+    loop.recorder.places[np.array(runs, int) - block.start] = np.arange(len(runs))
+    return np.asarray(loop.recorder.steps[: len(runs)])

@@ -1,7 +1,9 @@
 """What all the policies in a simulation share."""
 
+import bisect
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +27,7 @@ class Plan:
     scored: int
     delay: int
     seed: np.uint64
+    recorded: Sequence[int]
 
     @functools.cached_property
     def bin_sizes(self) -> tuple[int, int]:
@@ -46,6 +49,10 @@ class Plan:
         wanted = max(min(work // _LEAST_BLOCK_WORK, self.runs // _BLOCK_RUNS), work // _MOST_BLOCK_WORK, 8)
         count = 1 if work < _SMALL_WORK else min(wanted + wanted % 2, _MOST_BLOCKS, self.runs)
         return [range(self.runs * i // count, self.runs * (i + 1) // count) for i in range(count)]
+
+    def recorded_in(self, block: range) -> Sequence[int]:
+        start, stop = (bisect.bisect_left(self.recorded, run) for run in (block.start, block.stop))
+        return self.recorded[start:stop]
 
     def __getstate__(self) -> dict[str, Any]:
         """A world is started anew where it is needed: a copy's read-only arrays would be writable."""

@@ -7,15 +7,18 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
+from polyarm.simulation import recorder
 from polyarm.simulation.job import Outcome
 from polyarm.simulation.plan import Plan
-from polyarm.simulation.run_totals import OPTIMAL, REGRET, REWARD
+from polyarm.simulation.run_totals import OPTIMAL, REGRET, REWARD, WRONG_PICK
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
 MEASURES = {"reward": REWARD, "regret": REGRET, "optimal": OPTIMAL}
+# A run has one pick, so there is no curve of it.
+_RUN_MEASURES = MEASURES | {"wrong_pick": WRONG_PICK}
 
 
 class Result:
@@ -26,7 +29,9 @@ class Result:
     def summary(self) -> "pl.DataFrame":
         """One row a policy: reward a step, total regret with its 95% interval, and share of best choices.
 
-        Regret and the share are null where the environment does not tell its expected rewards.
+        `wrong_pick` is the share of runs that end with the highest estimate on an arm that is not then best. With
+        contexts, it is the pick for the last step's context, before its reward. All but the reward are null
+        where the environment does not tell its expected rewards.
         """
         regret, margin = self.estimate("regret")
         return frame(
@@ -36,12 +41,16 @@ class Result:
             regret_low=regret - margin,
             regret_high=regret + margin,
             optimal=self.estimate("optimal")[0],
+            wrong_pick=self.estimate("wrong_pick")[0],
         )
 
     def each_run(self, measure: str = "regret") -> Floats:
         """The summary's measure before averaging: a row for each policy, and a column for each run."""
-        totals = np.array([_known(outcome.totals, _column(measure)) for outcome in self._outcomes])
-        return totals if measure == "regret" else totals / self._plan.scored
+        column = _column(measure, _RUN_MEASURES)
+        totals = np.array(
+            [_known(outcome.totals, column, column in (OPTIMAL, WRONG_PICK)) for outcome in self._outcomes]
+        )
+        return totals if measure in ("regret", "wrong_pick") else totals / self._plan.scored
 
     def estimate(self, measure: str) -> tuple[Floats, Floats]:
         """Each policy's mean over the runs, and half the width of its 95% interval."""
@@ -76,6 +85,28 @@ class Result:
             **{measure: self.curve(measure)[0].ravel() for measure in MEASURES},
         )
 
+    def records(self) -> "pl.DataFrame":
+        """A row for each step of the runs that `record=` named: its arm, reward and regret, and any context.
+
+        Runs count from 0, as the columns of `each_run` do, and steps from 1.
+        """
+        import polars as pl
+
+        runs, names = self._plan.recorded, self.environment.names
+        if not runs:
+            raise InputError("No run was recorded. Give simulate record=True, or some runs, such as record=[0, 1].")
+        cells = np.concatenate([steps for outcome in self._outcomes for steps in outcome.records])
+        arms = cells[:, recorder.ARM].astype(np.int64)
+        return frame(
+            policy=pl.Series(self.labels).gather(np.arange(len(cells)) // (len(runs) * self.steps)),
+            run=np.tile(np.repeat(runs, self.steps), len(self.labels)),
+            step=np.arange(len(cells)) % self.steps + 1,
+            arm=pl.Series(names, strict=False).gather(arms) if names else arms,
+            reward=cells[:, recorder.REWARD],
+            regret=cells[:, recorder.REGRET],
+            **{f"context_{j}": feature for j, feature in enumerate(cells[:, recorder.CONTEXT :].T)},
+        )
+
     def curve_steps(self, coarse: bool = False) -> Ints:
         """The last step of each bin. There are at most 50 `coarse` ones."""
         return np.minimum(np.arange(1, self._plan.bins(coarse) + 1) * self._plan.bin_sizes[coarse], self.steps)
@@ -85,7 +116,8 @@ class Result:
         column, fine = _column(measure), self._plan.bins(False)
         rows = slice(fine, None) if coarse else slice(fine)
         mean, square = (
-            np.array([_known(each.curve[rows], i) for each in self._outcomes]) / self.runs for i in (column, column + 3)
+            np.array([_known(each.curve[rows], i, i == OPTIMAL) for each in self._outcomes]) / self.runs
+            for i in (column, column + 3)
         )
         return mean, self._margin(np.maximum(square - mean**2, 0.0))
 
@@ -134,12 +166,12 @@ def frame(**columns: Any) -> "pl.DataFrame":
     return pl.DataFrame(columns, nan_to_null=True, strict=False)
 
 
-def _known(sums: Floats, column: int) -> Floats:
-    """A world whose means are NaN makes the regret NaN, and then its count of best choices means nothing."""
-    return np.where(np.isnan(sums[:, REGRET]), np.nan, sums[:, column]) if column == OPTIMAL else sums[:, column]
+def _known(sums: Floats, column: int, counted: bool) -> Floats:
+    """A world whose means are NaN makes the regret NaN, and then its counts of best choices and picks mean nothing."""
+    return np.where(np.isnan(sums[:, REGRET]) & counted, np.nan, sums[:, column])
 
 
-def _column(measure: str) -> int:
-    if measure not in MEASURES:
-        raise InputError(f"The measure is {shown(measure)}, but must be one of {listed(MEASURES)}.")
-    return MEASURES[measure]
+def _column(measure: str, measures: dict[str, int] = MEASURES) -> int:
+    if measure not in measures:
+        raise InputError(f"The measure is {shown(measure)}, but must be one of {listed(measures)}.")
+    return measures[measure]

@@ -9,6 +9,8 @@ from polyarm.core.state import State
 
 # The columns of a curve are the sums over runs of these three, and then of their squares.
 REWARD, REGRET, OPTIMAL = range(3)
+# A run's totals have the same three columns, and this one.
+WRONG_PICK = 3
 MOST_LANES = 32
 # Where each row starts in `RunTotals.rows`. Fixed distances show the compiler that the rows cannot overlap.
 _REWARD, _REGRET, _OPTIMAL = range(0, 3 * MOST_LANES, MOST_LANES)

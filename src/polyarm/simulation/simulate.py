@@ -12,6 +12,7 @@ from polyarm.policies.registry import as_policy
 from polyarm.rules.base.rule import Policy
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.progress import progress_bar
+from polyarm.simulation.recorder import check_size, recorded_runs
 from polyarm.simulation.result import Result
 from polyarm.simulation.spread import all_cores, spread
 
@@ -28,6 +29,7 @@ def simulate(
     *,
     delay: int = 0,
     last: int | None = None,
+    record: bool | Iterable[int] = False,
     threads: int | None = None,
     executor: Any = None,
     progress: bool | None = None,
@@ -36,6 +38,7 @@ def simulate(
 
     A dict gives the policies labels. `steps` defaults to a table's own size, or 1,000. `delay=d` hands the
     rewards over in batches, every d steps. `last=n` makes the summary score only the last n steps.
+    `record=True`, or a list of runs' numbers, keeps each of their steps for `Result.records`.
     A seed fixes the result, whatever the number of `threads`, which is all the cores unless given, and
     also on an `executor`: a Dask client, or any from `concurrent.futures`.
 
@@ -52,14 +55,17 @@ def simulate(
     labels = list(map(str, policies)) if isinstance(policies, Mapping) else list(map(repr, chosen))
     environment = as_environment(environment)
     steps = count("steps", environment.natural_steps if steps is None else steps, most=MOST_STEPS)
+    runs = count("runs", runs, most=MOST_RUNS)
     plan = Plan(
         environment,
         steps,
-        runs=count("runs", runs, most=MOST_RUNS),
+        runs,
         scored=steps if last is None else count("last", last, most=steps),
         delay=count("delay", delay, least=0),
         seed=seed_word(seed),
+        recorded=recorded_runs(record, runs),
     )
+    check_size(plan, len(chosen))
     threads = all_cores() if threads is None else count("threads", threads, most=1024)
     with progress_bar("Simulating", progress) as show:
         return Result(labels, spread(chosen, plan, threads, executor, show), plan)

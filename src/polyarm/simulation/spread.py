@@ -21,6 +21,7 @@ class _Sum:
     def __init__(self) -> None:
         self._totals: list[Any] = []
         self._curve: Any = 0.0
+        self._records: list[Any] = []
         self._early: dict[int, Outcome] = {}
 
     def add(self, number: int, outcome: Outcome) -> None:
@@ -28,9 +29,10 @@ class _Sum:
         while due := self._early.pop(len(self._totals), None):
             self._totals.append(due.totals)
             self._curve += due.curve
+            self._records += due.records
 
     def outcome(self) -> Outcome:
-        return Outcome(np.concatenate(self._totals), self._curve)
+        return Outcome(np.concatenate(self._totals), self._curve, self._records)
 
 
 def spread(
