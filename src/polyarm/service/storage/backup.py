@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 
 from polyarm.core.errors import InputError, shown
-from polyarm.core.files import replacing
+from polyarm.core.files import expanded, replacing
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import PAGE
 from polyarm.service.storage.heads import all_heads
@@ -26,7 +26,7 @@ def back_up(database: Connection, destination: str | os.PathLike[str]) -> None:
 
 def new_backup_file(destination: str | os.PathLike[str]) -> AbstractContextManager[Path]:
     """It gets its name only when it is whole, so that a failure leaves no short file."""
-    path = Path(destination).expanduser()
+    path = expanded(destination)
     if "://" in os.fspath(destination):
         raise InputError("A backup cannot go to that kind of address from here. Give a new file's path.")
     if path.exists() or not path.parent.is_dir():

@@ -6,11 +6,11 @@ follow the order of commits, and a replica that reads "after number n" can never
 
 import os
 import re
-from pathlib import Path
 from typing import cast
 
 from polyarm.core.errors import InputError, shown
 from polyarm.core.extras import optional
+from polyarm.core.files import expanded
 from polyarm.service.storage.connection import Connection
 
 # Each step takes a store from the version before to its own. Steps are only ever appended.
@@ -81,7 +81,7 @@ def _connection(address: str, create: bool) -> Connection:
     if re.match(r"[\w+]{2,}://|.*\bpassword=", address):
         # The address is not quoted, as it may hold a password.
         raise InputError("That kind of store is not known. Give a file's path or a postgresql:// address.")
-    path = Path(address).expanduser().absolute()
+    path = expanded(address).absolute()
     if address == ":memory:" or path.is_dir() or not path.parent.is_dir():
         raise InputError(f"The store {shown(address)} must be a file in a folder that exists.")
     if not create and not path.exists():
