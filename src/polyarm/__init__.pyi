@@ -29,6 +29,8 @@ from .insight.explain import explain as explain
 from .insight.explanation import Explanation as Explanation
 from .models.blend import Blend as Blend
 from .models.kernel.kernel import Kernel as Kernel
+from .models.levelled import Levelled as Levelled
+from .models.linear.hierarchical import Hierarchical as Hierarchical
 from .models.linear.linear import Linear as Linear
 from .models.linear.logistic import Logistic as Logistic
 from .models.model import Beliefs as Beliefs
@@ -38,13 +40,16 @@ from .models.regressor.regressor import Regressor as Regressor
 from .models.tabular.average import Average as Average
 from .models.tabular.beta import Beta as Beta
 from .models.tabular.normal import Normal as Normal
+from .models.tabular.pooled import Pooled as Pooled
 from .policies.auto import Auto as Auto
+from .policies.change.rechecking import Rechecking as Rechecking
+from .policies.change.restarting import Restarting as Restarting
 from .policies.exploit import Exploit as Exploit
-from .policies.fenced import Fenced as Fenced
 from .policies.floor import Floor as Floor
 from .policies.per_context import PerContext as PerContext
 from .policies.registry import parse_policy as parse_policy
-from .policies.restarting import Restarting as Restarting
+from .policies.wild.fenced import Fenced as Fenced
+from .policies.wild.screened import Screened as Screened
 from .rules.adaptive_ucb import AdaptiveUCB as AdaptiveUCB
 from .rules.always import Always as Always
 from .rules.base.chooser import Chooser as Chooser
@@ -58,6 +63,7 @@ from .rules.gradient import Gradient as Gradient
 from .rules.greedy import Greedy as Greedy
 from .rules.klucb import KLUCB as KLUCB
 from .rules.probability_matching import ProbabilityMatching as ProbabilityMatching
+from .rules.soft_ucb import SoftUCB as SoftUCB
 from .rules.softmax import Softmax as Softmax
 from .rules.split import Split as Split
 from .rules.squarecb import SquareCB as SquareCB

@@ -48,7 +48,8 @@ def test_the_concrete_policy_is_kept_when_auto_changes(monkeypatch, taught):
     bandit = taught(pa.Auto(), a=[1, 0], b=[1])
     monkeypatch.setattr(pa.Auto, "resolve", lambda self, problem: pa.Uniform())
     loaded = pa.Bandit.from_bytes(bandit.to_bytes())
-    assert (loaded.policy, loaded.probabilities()) == (pa.Auto(), {"a": 0, "b": 1})
+    assert (loaded.policy, loaded.probabilities()) == (pa.Auto(), bandit.probabilities())
+    assert loaded.probabilities()["b"] > 0.9
 
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):

@@ -76,6 +76,15 @@ def test_a_sample_opens_whole(path):
     np.testing.assert_allclose(observe(bandit), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_default_resumes_as_recorded_and_keeps_its_learning_when_a_context_comes(version):
+    bandit, _ = opened(FOLDER / f"v{version}-auto.zip")
+    assert bandit._schema.concrete == pa.Restarting(pa.AdaptiveUCB())
+    before = bandit.values()
+    bandit.choose({"age": 30})
+    assert pa.Bandit.from_bytes(bandit.to_bytes()).values({"age": 30}) == pytest.approx(before)
+
+
 def test_this_version_has_its_samples():
     assert {path.stem for path in FOLDER.glob(f"v{VERSION}-*.zip")} == {
         f"v{VERSION}-{name}" for name in (*PLAIN, *CONTEXTUAL, "arm-features")

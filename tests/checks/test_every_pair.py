@@ -15,6 +15,10 @@ EXAMPLES = {
     "Blend": "Blend(Normal(), Linear())",
     "Regressor": "Regressor(Ridge(), budget=200)",
 }
+INNER = {
+    pa.Rechecking: ["Thompson()", "SoftUCB(Levelled(Linear()))"],
+    pa.Screened: ["Restarting(Thompson())", "Restarting(Gradient())"],
+}
 
 
 def exported(kind):
@@ -29,7 +33,7 @@ def policies():
     for cls in exported(pa.Policy):
         fields = {field.name for field in dataclasses.fields(cls)}
         if "policy" in fields:
-            yield from (cls(inner) for inner in (pa.Thompson(), pa.Gradient()))
+            yield from (cls(pa.parse_policy(inner)) for inner in INNER.get(cls, ["Thompson()", "Gradient()"]))
         elif "model" in fields:
             for model in models:
                 with contextlib.suppress(pa.InputError):

@@ -92,7 +92,7 @@ def test_a_saved_bandit_resumes_exactly_after_merges_and_new_categories(rng):
 @pytest.mark.parametrize(("arms", "budget"), [(10, 192), (100, 100), (10_000, 10), (100_000, 8)])
 def test_many_arms_get_smaller_kernels(arms, budget):
     policy = pa.Auto().resolve(Problem(tuple(range(arms)), features=1))
-    assert policy.estimator.second.second == pa.Kernel(budget)
+    assert policy.estimator.model.second.second == pa.Kernel(budget)
 
 
 def test_a_batch_of_choices_spreads_over_similar_arms_with_features(rng):

@@ -9,11 +9,15 @@ THOMPSON = pa.Thompson(pa.Beta())
 
 
 def test_choices_with_no_update_between_them_spread_over_the_plausible_arms(taught):
-    assert set(collections.Counter(pa.Bandit(4, seed=0).choose_many(1000)).values()) == {250}
+    assert np.bincount(pa.Bandit(4, seed=0).choose_many(1000)) == pytest.approx(250, abs=10)
     bandit = taught(pa.Auto(), a=[1, 0] * 10, b=[1, 0] * 9 + [0, 0], hopeless=[0] * 200)
     chosen = collections.Counter(bandit.choose_many(1000))
     assert min(chosen["a"], chosen["b"]) > 10
     assert chosen["hopeless"] == 0
+
+
+def test_an_index_spreads_its_first_batch_exactly():
+    assert np.bincount(pa.Bandit(4, pa.AdaptiveUCB(), seed=0).choose_many(1000)).tolist() == [250] * 4
 
 
 def test_waiting_choices_never_enter_an_estimate(taught):

@@ -101,7 +101,7 @@ class BanditSchema:
             return self, rows
         schema = self._grown(encoder=encoder, uses_context=True)
         if encoder.width and not self.encoder.width and self.arm_features is None:
-            schema = dataclasses.replace(schema, concrete=self.policy.resolve(schema.problem()))
+            schema = dataclasses.replace(schema, concrete=self.policy.given_context(self.concrete, schema.problem()))
         return schema, rows
 
     def with_room_for(self, rows: Floats, used: int) -> "BanditSchema":

@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
+from polyarm.core.jit.options import outlined
 from polyarm.core.problem import Problem
 from polyarm.models.model import Beliefs, Model
 
@@ -23,7 +24,8 @@ class Blend(Model):
 
     A model's weight is ∝ exp(−Σ error² / 2σ²) (Dawid, 1984). All arms' errors count, but an arm whose own
     record disagrees strongly goes its own way. Means and spreads are averaged with these weights.
-    `prior` is the second model's weight before any data.
+    `prior` is the second model's weight before any data, and `least` a weight that it keeps
+    whatever its errors, once it has had most of the rewards.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["a"], pa.Greedy(Blend(pa.Normal(), pa.Linear())))
@@ -35,6 +37,7 @@ class Blend(Model):
     first: Model
     second: Model
     prior: float = 0.5
+    least: float = 0.0
 
     posterior = True
 
@@ -44,6 +47,7 @@ class Blend(Model):
             if not (isinstance(model, Model) and model.posterior):
                 raise self.refuse(name, "a model with a posterior, such as Normal(), Linear() or Kernel()")
         self.check_number("prior", least=0.01, most=0.99)
+        self.check_number("least", least=0, most=1)
 
     @property
     def contextual(self) -> bool:  # type: ignore[override]
@@ -77,9 +81,11 @@ class BlendBeliefs(Beliefs):
         self.started = False
         # Rewards that only the first model has had. They hold the second back until it has some of its own.
         self.missed = 0.0
+        self._least = float(model.least)
         self._shares = np.zeros(problem.arms)
         self._only = np.zeros(1, np.int64)
 
+    @outlined
     def consider(self, x: Floats, arms: Ints) -> None:
         self.first.consider(x, arms)
         self.second.consider(x, arms)
@@ -88,7 +94,9 @@ class BlendBeliefs(Beliefs):
         for arm in arms:
             own, others = scale * self.leads[arm], self.head_start + scale * (self.lead - self.leads[arm])
             prior = _ODD_ONE_OUT + (1.0 - 2.0 * _ODD_ONE_OUT) / (1.0 + math.exp(min(-others, 50.0)))
-            self._shares[arm] = prior / (prior + (1.0 - prior) * math.exp(min(-own, 50.0))) * ready
+            share = prior / (prior + (1.0 - prior) * math.exp(min(-own, 50.0)))
+            least = self._least * min((self.second.count(arm) + 1.0) / (self.first.count(arm) + 1.0), 1.0)
+            self._shares[arm] = (least + (1.0 - least) * share) * ready
 
     def update(self, x: Floats, arm: int, reward: float) -> None:
         if self.started:  # Before any reward, a model does not even know their size.
@@ -114,6 +122,10 @@ class BlendBeliefs(Beliefs):
         if not self.started:
             self.missed = min(sum(map(self.first.count, range(self.leads.size))), _MOST_MISSED)
 
+    def close_batch(self) -> None:
+        self.first.close_batch()
+        self.second.close_batch()
+
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.first.correct(arm, shift, efficiency)
         self.second.correct(arm, shift, efficiency)
@@ -122,6 +134,7 @@ class BlendBeliefs(Beliefs):
         first = self.first.mean(arm)
         return float(first + self._shares[arm] * (self.second.mean(arm) - first))
 
+    @outlined
     def spread(self, arm: int) -> float:
         share = self._shares[arm]
         spread = (1.0 - share) * self.first.spread(arm) if share < 1.0 - _NEGLIGIBLE else 0.0

@@ -24,6 +24,9 @@ class Measured(Beliefs):
         self.inner.update(x, arm, reward)
         self.scale.update(arm, reward)
 
+    def close_batch(self) -> None:
+        self.inner.close_batch()
+
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.inner.correct(arm, shift, efficiency)
 

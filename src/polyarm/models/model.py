@@ -32,6 +32,9 @@ class Beliefs(State):
     def update(self, x: Floats, arm: int, reward: float) -> None:
         raise NotImplementedError
 
+    def close_batch(self) -> None:
+        """The rewards since the last such call may have come in any order, but together are a fair sample."""
+
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         """Propensities show that the arm's plain mean is off by `shift`, and worth this share of its count."""
 

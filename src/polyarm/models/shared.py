@@ -68,6 +68,10 @@ class SharedBeliefs(Beliefs):
         self.inner.update(self._joint, 0, reward)
         self._focus = -1
 
+    def close_batch(self) -> None:
+        self.inner.close_batch()
+        self._focus = -1
+
     def _offset_variance(self, arm: int) -> float:
         """What is still unknown of the arm's offset, in units of the noise's variance."""
         doubt = (max(self.agreement, 0.0) / self.inner.noise() ** 2 + 1.0) / (self.pair_count + 1.0 / _FIRST_DOUBT)

@@ -38,6 +38,9 @@ class PerContext(Wrapper):
     def resolve(self, problem: Problem) -> Policy:
         return super().resolve(dataclasses.replace(problem, features=0))
 
+    def given_context(self, concrete: Policy, problem: Problem) -> Policy:
+        return concrete
+
     def start(self, problem: Problem) -> Learner:
         return PerContextLearner(problem, self.copyable(dataclasses.replace(problem, features=0)))
 

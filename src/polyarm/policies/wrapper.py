@@ -22,6 +22,10 @@ class Wrapper(Policy, abstract=True):
     def resolve(self, problem: Problem) -> Policy:
         return dataclasses.replace(self, policy=self.policy.resolve(problem))
 
+    def given_context(self, concrete: Policy, problem: Problem) -> Policy:
+        inner = concrete.policy if isinstance(concrete, Wrapper) else concrete
+        return dataclasses.replace(self, policy=self.policy.given_context(inner, problem))
+
     @property
     def estimator(self) -> Model:
         return self.policy.estimator

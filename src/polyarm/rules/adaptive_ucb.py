@@ -1,4 +1,4 @@
-"""The index behind `Auto()`."""
+"""An upper confidence bound with nothing to tune."""
 
 import math
 
@@ -38,15 +38,15 @@ class AdaptiveUCB(Rule):
     model: Model = Normal()
 
     def start(self, problem: Problem) -> Learner:
-        return AdaptiveLearner(self, problem)
+        return AdaptiveLearner(self.model, problem)
 
 
 class AdaptiveLearner(Scorer):
     axes = {"waiting": "arms"}
     slate_keys = Scorer.slate_keys  # A choice changes the other arms' scores too little to matter.
 
-    def __init__(self, rule: AdaptiveUCB, problem: Problem) -> None:
-        super().__init__(rule.model, problem, spread=True)
+    def __init__(self, model: Model, problem: Problem) -> None:
+        super().__init__(model, problem, spread=True)
         self.waiting = np.zeros(problem.arms)
         self._t = self._others = 0.0
         self._may_wait = True
@@ -73,10 +73,17 @@ class AdaptiveLearner(Scorer):
         self._t, self._others = t, t - most
 
     def score(self, arm: int) -> float:
-        count, waiting, spread = self.model.count(arm), float(self.waiting[arm]), self.model.spread(arm)
-        n = count + waiting
-        level = log(1.0 + 2.0 * self._t / lesser(greater(n, 0.5) * self.waiting.size, 2.0 * (n + self._others)))
-        level = greater(level, self._least_level)
-        # The spread is narrowed to what it will be once the waiting rewards have come.
-        z = level * math.sqrt(3.0 * (count + 1.0) / ((level + 4.0) * (n + 1.0)))
+        return self.index(arm, self.spread(arm), 0.0)
+
+    def spread(self, arm: int) -> float:
+        """Narrowed to what it will be once the waiting rewards have come."""
+        count = self.model.count(arm)
+        return self.model.spread(arm) * math.sqrt((count + 1.0) / (count + self.waiting[arm] + 1.0))
+
+    def index(self, arm: int, spread: float, caution: float) -> float:
+        waiting = float(self.waiting[arm])
+        n = self.model.count(arm) + waiting
+        neglect = self._t / lesser(greater(n, 0.5) * self.waiting.size, 2.0 * (n + self._others))
+        level = greater(log(1.0 + 2.0 * neglect), self._least_level)
+        z = level * math.sqrt(3.0 / (level + 4.0 + caution))
         return lesser(self.model.mean(arm) + z * spread, 1e300 - 1e291 * waiting)  # Untried arms take turns.

@@ -180,7 +180,11 @@ def test_a_backup_moves_a_file_to_postgresql(embedded, postgres, reach, feed):
     feed(experiment, {"a": 0.2, "b": 0.8}, rounds=2)
     address = postgres.new_store()
     embedded.backup(address)
-    assert reach(address).experiment("e").report() == experiment.report()
+    moved, report = reach(address).experiment("e").report(), experiment.report()
+    assert moved.model_dump(exclude={"arms", "gain"}) == report.model_dump(exclude={"arms", "gain"})
+    # The copy sums the same weighted rows in other batches, which can change the last digit.
+    for found, wanted in zip([*moved.arms, moved.gain], [*report.arms, report.gain], strict=True):
+        assert found.model_dump() == pytest.approx(wanted.model_dump(), abs=1e-14)
     with pytest.raises(pa.InputError, match="already holds"):
         embedded.backup(address)
 

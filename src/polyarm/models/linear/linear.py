@@ -67,14 +67,20 @@ class LinearBeliefs(RegressionBeliefs):
         outgrown, due = self.features.update(x), self.measure(reward)
         self.offset = self.rewards.origin[0]
         self.read(x)
-        self.fit.add(self._row, arm, reward - self.offset, 1.0)
+        self.fit.add(self._row, arm, self.target(x, reward), 1.0)
         self.keep_up(outgrown, due)
+
+    def target(self, x: Floats, reward: float) -> float:
+        return reward - self.offset
 
     def measure(self, reward: float) -> bool:
         """True when the prior is due for review: less and less often, unless the rewards' scale jumps."""
         return self.rewards.update_only(reward) or self.rewards.count >= self.next_review
 
     def keep_up(self, outgrown: bool, due: bool) -> None:
+        self.update_prior(outgrown, due)
+
+    def update_prior(self, outgrown: bool, due: bool) -> None:
         if due:
             self.review()
         elif outgrown:
@@ -117,16 +123,19 @@ class LinearBeliefs(RegressionBeliefs):
         """One step toward the penalty that makes the data most likely (MacKay, 1992).
 
         It is the number of weights that the data pin down over the sum of their squares. Two imagined
-        weights at strength 1 keep it sensible while there are few.
+        weights keep it sensible while there are few.
         """
         fit = self.fit
-        pinned, squares = 2.0, 2.0
+        pinned, squares = 2.0, 2.0 / self.imagined_strength()
         for arm in range(fit.squares.size):
             for j in range(1, fit.penalties.size):
                 if fit.count(arm) > 0.0 and fit.penalties[j] < math.inf:
                     pinned += max(1.0 - fit.penalties[j] * fit.weight_variance(arm, j), 0.0)
                     squares += fit.penalties[j] * fit.weights[arm, j] ** 2 / self.strength / self.noise_variance
         self.strength = pinned / squares
+
+    def imagined_strength(self) -> float:
+        return 1.0
 
     def mean(self, arm: int) -> float:
         return self.offset + self.prediction(arm)

@@ -100,6 +100,19 @@ class Regression(Sums):
             self.squares[arm] *= factor if self.counts[arm] > 0.0 else 0.0
         self.outdate()
 
+    @outlined
+    def subtract(self, weights: Floats) -> None:
+        """As if every y so far had been less by weights · z."""
+        for arm in range(self.squares.size):
+            self.products.flush(arm)
+            sums, targets = self.products.sums[arm], self.targets[arm]
+            self.squares[arm] -= dot(weights, targets, weights.size)
+            for i in range(weights.size):
+                targets[i] -= dot(sums[i], weights, i + 1)
+                add_scaled(targets, -weights[i], sums[i], i)
+            self.squares[arm] -= dot(weights, targets, weights.size)
+        self.outdate()
+
     def outdate(self) -> None:
         for arm in range(self.unread.size):
             self.unread[arm], self._unexplained[arm] = self.anchor.size, -1.0

@@ -34,6 +34,9 @@ class RegressionBeliefs(Beliefs):
             self._predictions.add(contexts[row], self._row)
 
     def consider(self, x: Floats, arms: Ints) -> None:
+        self.prepare(x, arms)
+
+    def prepare(self, x: Floats, arms: Ints) -> None:
         if not self._predictions.find(x):
             self.read(x)
         for arm in arms:

@@ -63,6 +63,11 @@ class Scaler(State):
         self.other[j] = other if (value == 0.0) | (value == other) else value if other == 0.0 else math.inf
         return bool(outgrown)
 
+    def clear(self) -> None:
+        self.count = 0.0
+        for j in range(self.means.size):
+            self.means[j] = self.squares[j] = self.other[j] = 0.0
+
     def variance(self, j: int) -> float:
         return float(self.squares[j] / max(self.count, 1.0))
 

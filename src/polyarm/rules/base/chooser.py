@@ -32,6 +32,9 @@ class Chooser(Learner):
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         """Override this to keep something of the rule's own. The model has not yet seen the reward."""
 
+    def review(self, x: Floats) -> None:
+        self.model.close_batch()
+
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.model.correct(arm, shift, efficiency)
         self._revised(arm)

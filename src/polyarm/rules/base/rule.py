@@ -21,6 +21,10 @@ class Policy(Spec, abstract=True):
         """The concrete policy that this one stands for, which is what a saved bandit records."""
         return self
 
+    def given_context(self, concrete: "Policy", problem: Problem) -> "Policy":
+        """What this policy stands for once a first context has come, if it stood for `concrete` until then."""
+        return self.resolve(problem)
+
     @property
     def estimator(self) -> Model:
         """The model behind the policy's estimates."""

@@ -1,7 +1,7 @@
 """Notices a changed world behind rewards that vary with the context."""
 
 from polyarm.core.state import State
-from polyarm.policies.cusum import Cusum
+from polyarm.policies.change.cusum import Cusum
 
 
 class RewardDrop(State):

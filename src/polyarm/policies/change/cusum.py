@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from polyarm.core.jit.intrinsics import greater, lesser
+from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.vectors import largest
 from polyarm.core.state import State
 from polyarm.models.statistics.reward_scale import RewardScale
 
@@ -71,6 +73,18 @@ class Cusum(State):
             evidence[i] = greater(evidence[i] * lesser(factor, _MOST_EVIDENCE), 1.0)
             most = greater(most, evidence[i])
         return most
+
+    @outlined
+    def shift(self) -> float:
+        """After an alarm: the largest shift, in standard deviations, that has half as much log evidence as any."""
+        most, found = 0.0, 0.0
+        for arm in range(self.counts.size):
+            most = greater(most, largest(self.evidence[arm], _SHIFTS.size))
+        for arm in range(self.counts.size):
+            for i in range(_SHIFTS.size):
+                if self.evidence[arm, i] ** 2 >= most and abs(_SHIFTS[i]) > abs(found):
+                    found = _SHIFTS[i]
+        return found
 
     def arm_removed(self, arm: int, first: int, places: int) -> None:
         self.unreviewed, self.last_arm = 2, 0  # The next review looks at every arm.

@@ -6,8 +6,8 @@ from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
 from polyarm.core.problem import Problem
 from polyarm.core.state import Copies, State, overwrite
-from polyarm.policies.cusum import Cusum
-from polyarm.policies.reward_drop import RewardDropDetector
+from polyarm.policies.change.cusum import Cusum
+from polyarm.policies.change.reward_drop import RewardDropDetector
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
 from polyarm.rules.base.learner import Learner
 
@@ -64,9 +64,13 @@ class RestartingLearner(WrappingLearner):
         life.learner.update(x, arm, reward, propensity)
 
     def review(self, x: Floats) -> None:
+        self.lives[0].learner.review(x)
         if self.lives[0].detector.review():
-            overwrite(self.lives, 0, 1)
+            self.renew()
             self.restarts += 1
+
+    def renew(self) -> None:
+        overwrite(self.lives, 0, 1)
 
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         if self.restarts == 0:  # The correction is for the whole history.

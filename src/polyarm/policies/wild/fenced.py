@@ -46,6 +46,9 @@ class FencedLearner(WrappingLearner):
         self._held = np.zeros(problem.features)
 
     def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.teach(x, arm, reward, propensity)
+
+    def teach(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         held, spread = self._held, self.spread
         for j in range(x.size):
             centre, reach = spread.origin[j] + spread.means[j], self.reach[j]

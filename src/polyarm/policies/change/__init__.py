@@ -1,0 +1,1 @@
+"""Policies that start afresh when the world changes, and how they tell."""

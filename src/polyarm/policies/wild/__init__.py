@@ -1,0 +1,1 @@
+"""Policies that keep wild values from swamping what is learned."""

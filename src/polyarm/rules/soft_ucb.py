@@ -1,0 +1,82 @@
+"""The rule behind `Auto()`."""
+
+import math
+
+import numpy as np
+
+from polyarm.core.arrays import Floats, Ints
+from polyarm.core.jit.intrinsics import greater, lesser
+from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.maths import log
+from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import largest, softmax
+from polyarm.core.problem import Problem
+from polyarm.models.model import Model
+from polyarm.models.tabular.pooled import Pooled
+from polyarm.rules.adaptive_ucb import AdaptiveLearner
+from polyarm.rules.base.learner import Learner
+from polyarm.rules.base.rule import Rule
+
+# Contexts, and arms' features, already spread an arm's trials over time.
+_WITH_FEATURES = 0.4
+_TEMPERATURE, _CAUTION = 0.2, 18.0
+
+
+class SoftUCB(Rule):
+    """P(a) ∝ exp((index(a) − the highest index) / (0.2 s · spread(a))), for an index like that of `AdaptiveUCB`.
+
+    The softness s is 2 / √K among K arms, and at most 1; with a context or arms' features, 0.4 of that. As the
+    draws explore too, the index is more cautious: z² = 3 L² / (L + 4 + 18 s²).
+
+    An index alone tries an arm in bursts, and so compares one arm's Sunday with another's Monday. Drawn at random,
+    the arms that are in doubt are tried side by side, and a log of the choices can evaluate other policies.
+
+    >>> import polyarm as pa
+    >>> bandit = pa.Bandit(["a", "b"], SoftUCB())
+    >>> bandit.update_many(["a"] * 100 + ["b"] * 100, [1] * 30 + [0] * 70 + [1] * 29 + [0] * 71)
+    >>> round(bandit.probabilities()["a"], 1)
+    0.7
+    """
+
+    model: Model = Pooled()
+
+    def start(self, problem: Problem) -> Learner:
+        return SoftLearner(self.model, problem)
+
+
+class SoftLearner(AdaptiveLearner):
+    def __init__(self, model: Model, problem: Problem) -> None:
+        super().__init__(model, problem)
+        self._most = 1.0 if not problem.features and problem.arm_features is None else _WITH_FEATURES
+        self._spreads = np.zeros(problem.arms)
+
+    def softness(self) -> float:
+        """Less among many arms, whose small probabilities add up."""
+        return float(self._most * min(2.0 / math.sqrt(self.waiting.size), 1.0))
+
+    def score(self, arm: int) -> float:
+        self._spreads[arm] = spread = self.spread(arm)
+        return self.index(arm, spread, _CAUTION * self.softness() ** 2)
+
+    @outlined
+    def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.scores(x, arms, out)
+        top = largest(out, arms.size)
+        for i in range(arms.size):
+            out[i] = (out[i] - top) / greater(lesser(self._spreads[arms[i]], 1e200), 1e-100)
+        softmax(out, arms.size, _TEMPERATURE * self.softness())
+
+    def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
+        return self.decide(x, arms, rng)[0]
+
+    def slate_keys(self, x: Floats, arms: Ints, out: Floats, rng: Random) -> float:
+        """A slate takes the arms in the order of their indexes, each with noise in proportion to its spread."""
+        self.scores(x, arms, out)
+        for i in range(arms.size):
+            out[i] -= (
+                _TEMPERATURE
+                * self.softness()
+                * lesser(self._spreads[arms[i]], 1e200)
+                * log(1e-300 - log(1.0 - rng.uniform()))
+            )
+        return 0.0
