@@ -36,6 +36,7 @@ bench: $(VENV)/bench
 
 quality: $(VENV)/bench
 	$(BIN)/python -m benchmarks.quality_plain
+	$(BIN)/python -m benchmarks.quality_traffic
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.service.stopping

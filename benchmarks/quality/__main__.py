@@ -1,6 +1,7 @@
 """Prints the contextual scoreboard of docs/auto.md: python -m benchmarks.quality [--quick] [--tables FOLDER]."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,37 @@ def score_synthetic(steps: int, seeds: int, many_seeds: int) -> None:
     )
 
 
+def score_swings(tables: dict[str, pl.DataFrame], steps: int, seeds: int) -> None:
+    """Both swings average 1, so they leave the regret of any fixed way of choosing as it was."""
+    time = np.arange(steps)
+    weekends = np.where(time // (steps // 28) % 7 < 5, 1, 1.6)
+    shapes = [np.ones(steps), 1 + 0.3 * np.sin(2 * np.pi * time / (steps / 10)), weekends / weekends.mean()]
+    print(f"\nAuto's regret on noisy clicks under a swing, over that without; {seeds} seeds\n")
+    line("Table", "times 1 + 0.3 sin", "times 1.6 at weekends")
+    line(*["---"] * 3)
+    rows = []
+    for name, table in tables.items():
+        still = [streams.labelled(table, steps, streams.CLICKS, seed) for seed in range(seeds)]
+        means = [regrets([AUTO], map(streams.swinging, still, [each] * seeds, range(seeds))).mean() for each in shapes]
+        rows.append(np.array(means[1:]) / means[0])
+        line(name, *map("{:.2f}".format, rows[-1]))
+    line("geometric mean", *map("{:.2f}".format, gmean(rows)))
+
+
+def score_wild_values(steps: int, seeds: int) -> None:
+    print(f"\nAuto's regret on four linear arms with one wild value, over that without; {seeds} seeds\n")
+    clean, places = [streams.linear(4, 3, steps, seed) for seed in range(seeds)], (0, 2, steps // 5)
+    line("Wild value", *(f"at step {place + 1:,}" for place in places))
+    line(*["---"] * 4)
+    usual = regrets([AUTO], clean)[0]
+    for name, spoil in {
+        "a reward of 1,000": partial(streams.with_wild_reward, value=1000),
+        "a reward of −1,000": partial(streams.with_wild_reward, value=-1000),
+        "a feature of 999999": streams.with_placeholder,
+    }.items():
+        line(name, *(ratio(regrets([AUTO], (spoil(each, place) for each in clean))[0], usual) for place in places))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=Path, default=Path("../shared/data/labelled"), help="CSVs with a `label`")
@@ -73,10 +105,14 @@ def main() -> None:
         score_tables(tables, 500, streams.CLEAN, seeds=2)
         score_tables(tables, 1000, streams.CLICKS, seeds=2)
         score_synthetic(1000, seeds=2, many_seeds=10)
+        score_swings(tables, 1000, seeds=2)
+        score_wild_values(500, seeds=2)
     else:
         score_tables(tables, 5000, streams.CLEAN, seeds=5)
         score_tables(tables, 50_000, streams.CLICKS, seeds=3)
         score_synthetic(10_000, seeds=10, many_seeds=200)
+        score_swings(tables, 50_000, seeds=2)
+        score_wild_values(5000, seeds=10)
 
 
 if __name__ == "__main__":

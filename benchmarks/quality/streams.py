@@ -91,6 +91,23 @@ def irrelevant(arms: int, features: int, steps: int, seed: int) -> Stream:
     return Stream(raw, contexts, means, rewards, 0.5, 0.3 / np.sqrt(features))
 
 
+def swinging(stream: Stream, factors: Floats, seed: int) -> Stream:
+    """A stream of clicks, with all its rates multiplied by each step's factor."""
+    means = stream.means * factors[:, None]
+    return replace(stream, means=means, rewards=1.0 * (np.random.default_rng([seed, 3]).random(means.shape) < means))
+
+
+def with_wild_reward(stream: Stream, step: int, value: float) -> Stream:
+    rewards = stream.rewards.copy()
+    rewards[step] = value
+    return replace(stream, rewards=rewards)
+
+
+def with_placeholder(stream: Stream, step: int) -> Stream:
+    """The first feature is 999999 at this step."""
+    return replace(stream, raw=stream.raw.with_columns(stream.raw.to_series(0).clone().scatter(step, 999_999)))
+
+
 def read_tables(folder: Path) -> dict[str, pl.DataFrame]:
     """The tables in a folder, by name. Each has a column `label`."""
     return {
