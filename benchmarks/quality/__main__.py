@@ -1,4 +1,4 @@
-"""Prints the contextual scoreboard of docs/auto.md: python -m benchmarks.quality [--quick] [--tables FOLDER]."""
+"""Prints the contextual part of docs/scoreboard.md: python -m benchmarks.quality [--quick] [--tables FOLDER]."""
 
 import argparse
 from functools import partial
