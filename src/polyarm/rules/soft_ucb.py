@@ -7,9 +7,8 @@ import numpy as np
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.intrinsics import greater, lesser
 from polyarm.core.jit.options import outlined
-from polyarm.core.numerics.maths import log
 from polyarm.core.numerics.random import Random
-from polyarm.core.numerics.vectors import largest, softmax
+from polyarm.core.numerics.vectors import gumbel, largest, softmax
 from polyarm.core.problem import Problem
 from polyarm.models.model import Model
 from polyarm.models.tabular.pooled import Pooled
@@ -29,7 +28,7 @@ class SoftUCB(Rule):
     draws explore too, the index is more cautious: z² = 3 L² / (L + 4 + 18 s²).
 
     An index alone tries an arm in bursts, and so compares one arm's Sunday with another's Monday. Drawn at random,
-    the arms that are in doubt are tried side by side, and a log of the choices can evaluate other policies.
+    the arms that are in doubt are tried side by side.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["a", "b"], SoftUCB())
@@ -73,10 +72,5 @@ class SoftLearner(AdaptiveLearner):
         """A slate takes the arms in the order of their indexes, each with noise in proportion to its spread."""
         self.scores(x, arms, out)
         for i in range(arms.size):
-            out[i] -= (
-                _TEMPERATURE
-                * self.softness()
-                * lesser(self._spreads[arms[i]], 1e200)
-                * log(1e-300 - log(1.0 - rng.uniform()))
-            )
+            out[i] += _TEMPERATURE * self.softness() * lesser(self._spreads[arms[i]], 1e200) * gumbel(rng)
         return 0.0

@@ -161,10 +161,14 @@ def softmax(values: Floats, size: int, temperature: float) -> None:
     normalise(values, size)
 
 
+def gumbel(rng: Random) -> float:
+    return -log(1e-300 - log(1.0 - rng.uniform()))
+
+
 def add_gumbel(values: Floats, size: int, temperature: float, rng: Random) -> None:
     """Noise after which the values' order is that of `softmax` draws without replacement (Yellott, 1977)."""
     for i in range(size):
-        values[i] -= temperature * log(1e-300 - log(1.0 - rng.uniform()))
+        values[i] += temperature * gumbel(rng)
 
 
 def mix_even(probabilities: Floats, size: int, share: float) -> None:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.options import outlined
 from polyarm.core.problem import Problem
 from polyarm.models.statistics.scaler import Scaler
 from polyarm.policies.wrapper import Wrapper, WrappingLearner
@@ -48,6 +49,7 @@ class FencedLearner(WrappingLearner):
     def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.teach(x, arm, reward, propensity)
 
+    @outlined
     def teach(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         held, spread = self._held, self.spread
         for j in range(x.size):

@@ -55,13 +55,9 @@ class ScreenedLearner(FencedLearner):
         reward = self.fence.hold(reward)
         self.placeholders.notice(x, self.spread)
         self.placeholders.read(x, self._x)
-        self._teach_read(arm, reward, propensity)
+        self.teach(self._x, arm, reward, propensity)
         if self.kept < _KEPT_ROWS or self.fence.due():
             self._look_back(arm, reward, propensity)
-
-    @outlined
-    def _teach_read(self, arm: int, reward: float, propensity: float) -> None:
-        self.teach(self._x, arm, reward, propensity)
 
     @outlined
     def _look_back(self, arm: int, reward: float, propensity: float) -> None:
@@ -81,7 +77,7 @@ class ScreenedLearner(FencedLearner):
                 self.rewards[row] = held if self.rewards[row] == wild else self.rewards[row]
                 self.placeholders.read(self.columns[:, row], self._x)
                 if self.arms[row] >= 0:
-                    self._teach_read(self.arms[row], self.rewards[row], self.propensities[row])
+                    self.teach(self._x, self.arms[row], self.rewards[row], self.propensities[row])
 
     def arm_removed(self, arm: int, first: int, places: int) -> None:
         for row in range(self.kept):
