@@ -1,7 +1,8 @@
-"""What a context may be, and its values as three kinds: number, time and text."""
+"""What a context may be, and its values as five kinds: number, time, text, tags and vector."""
 
 import datetime
 import numbers
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -12,19 +13,21 @@ import numpy as np
 
 from polyarm.core.errors import InputError, shown
 
-NUMBER, TIME, TEXT = "number", "time", "text"
+NUMBER, TIME, TEXT, TAGS, VECTOR = "number", "time", "text", "tags", "vector"
 # Models square their features and add the squares up, which must not overflow.
 LARGEST = 1e100
 LONGEST_NAME = 256
+LONGEST_VECTOR, MOST_TAGS = 8192, 4096
 
 Name = str | int
 """A feature's name, or its position in a sequence."""
 Value = tuple[str, Any] | None
-"""A kind with a float (whole seconds since 1970, for a time) or a string; or None, if missing."""
+"""A kind with a float (whole seconds since 1970, for a time), a string, sorted tags or an array; None if missing."""
 
 ResultT = TypeVar("ResultT")
 
 _FLOATS = (float, np.floating)
+_WORD = re.compile(r"\w+")
 _EPOCH, _SECOND = datetime.datetime(1970, 1, 1), datetime.timedelta(seconds=1)
 
 
@@ -130,7 +133,50 @@ def as_value(name: Name, value: Any) -> Value:
         return TIME, 3600.0 * value.hour + 60 * value.minute + value.second
     if isinstance(value, datetime.timedelta):
         return NUMBER, value.total_seconds()
-    raise InputError(
-        f"Feature {shown(name)} is {shown(value)}. Expected a number, a boolean, text, a date or None. "
-        "Give each part of a list or dict a name of its own."
+    if isinstance(value, list | tuple | set | frozenset) or hasattr(value, "__array__"):
+        return _as_collection(name, value)
+    raise _unusable(name, value)
+
+
+def _as_collection(name: Name, value: Any) -> Value:
+    unordered = isinstance(value, set | frozenset)
+    try:
+        array = np.asarray(list(value) if unordered else value)
+    except ValueError:
+        raise _unusable(name, value) from None
+    if array.ndim == 1 and not array.size:
+        return None
+    if array.ndim == 1 and array.dtype.kind in "fiub" and not unordered:
+        _check_length(name, array.size, LONGEST_VECTOR, "numbers")
+        vector = np.ascontiguousarray(array, float)
+        if not (moderate := np.abs(vector) <= LARGEST).all():
+            at = int(moderate.argmin())
+            raise InputError(
+                f"Feature {shown(name)} has {vector[at]} at index {at}. Expected finite numbers within ±{LARGEST:g}."
+            )
+        return VECTOR, vector
+    if array.ndim == 1 and all(isinstance(tag, str) for tag in value):
+        _check_length(name, array.size, MOST_TAGS, "tags")
+        return TAGS, tuple(sorted(set(map(str.__str__, value))))
+    raise _unusable(name, value)
+
+
+def _check_length(name: Name, length: int, most: int, what: str) -> None:
+    if length > most:
+        raise InputError(f"Feature {shown(name)} has {length:,} {what}. The limit is {most:,}.")
+
+
+def _unusable(name: Name, value: Any) -> InputError:
+    return InputError(
+        f"Feature {shown(name)} is {shown(value)}. Expected a number, a boolean, text, a date, None, a list of numbers "
+        "(a vector) or a list of strings (tags). Give each part of anything else a name of its own."
     )
+
+
+def words(name: Name, text: str) -> tuple[str, ...]:
+    """The distinct words, in lower case, of text that has spaces between several. Other text is only a category."""
+    if len(text.split(maxsplit=1)) < 2:
+        return ()
+    found = set(_WORD.findall(text.casefold()))
+    _check_length(name, len(found), MOST_TAGS, "distinct words")
+    return tuple(sorted(found))
