@@ -37,6 +37,7 @@ from .models.model import Beliefs as Beliefs
 from .models.model import Model as Model
 from .models.neural import Neural as Neural
 from .models.regressor.regressor import Regressor as Regressor
+from .models.sparse.sparse import Sparse as Sparse
 from .models.tabular.average import Average as Average
 from .models.tabular.beta import Beta as Beta
 from .models.tabular.normal import Normal as Normal

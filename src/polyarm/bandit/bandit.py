@@ -1,7 +1,6 @@
 """`Bandit`: choose, then learn from what came of it."""
 
 import dataclasses
-import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -11,18 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.bandit import file
-from polyarm.bandit.arms import Arms
-from polyarm.bandit.base import BanditBase
+from polyarm.bandit.arms import Arms, listed_arms
 from polyarm.bandit.carry import Change, carry
-from polyarm.bandit.rewards import PROPENSITIES, column, number
-from polyarm.bandit.schema import BanditSchema, described
+from polyarm.bandit.catalogue import Catalogue
+from polyarm.bandit.rewards import PROPENSITIES, column, number, slate_positions
+from polyarm.bandit.scenes import Scenes
+from polyarm.bandit.schema import BanditSchema
+from polyarm.bandit.slate_sampler import LONGEST_SLATE, SLATES
 from polyarm.bandit.state import EVERY_ARM, LOCKED
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.files import expanded, replacing
-from polyarm.core.jit.resizing import NONE_REMOVED
+from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import count
-from polyarm.features.encoder import Encoder
+from polyarm.features.offers import as_offer
 from polyarm.policies.auto import Auto
 from polyarm.policies.exploit import Exploit
 from polyarm.policies.registry import as_policy
@@ -34,10 +35,10 @@ if TYPE_CHECKING:
 _ALL_ELIGIBLE = np.zeros((0, 0), bool)
 
 
-class Bandit(BanditBase):
+class Bandit(Scenes):
     """A policy at work on named arms. It is safe to share between threads, and a refused call changes nothing.
 
-    `arms` is a list of names, a count, or a dict from each name to the arm's features.
+    `arms` is a list of names, a count, or a dict from each name to the arm's features. With none, any name may be offered.
 
     >>> bandit = Bandit(["red", "green"], seed=0)
     >>> for _ in range(100):
@@ -49,13 +50,11 @@ class Bandit(BanditBase):
 
     def __init__(
         self,
-        arms: int | Iterable[Any] | Mapping[Any, Any],
+        arms: int | Iterable[Any] | Mapping[Any, Any] | None = None,
         policy: Policy | str | None = None,
         seed: int | None = None,
     ) -> None:
-        names, encoder = Arms(arms), Encoder() if isinstance(arms, Mapping) else None
-        features = described(encoder, arms) if encoder and isinstance(arms, Mapping) else None
-        self._begin(BanditSchema.first(Auto() if policy is None else as_policy(policy), names, encoder, features))
+        self._begin(BanditSchema.of(Auto() if policy is None else as_policy(policy), as_offer(arms)))
         self.reseed(seed)
 
     @property
@@ -69,7 +68,13 @@ class Bandit(BanditBase):
     @property
     def features(self) -> list[Any] | None:
         """The names (or positions) of the context's features that it has met, or None if it uses no context."""
-        return list(self._schema.encoder.features) if self._schema.uses_context else None
+        known = self._catalogue.encoder.contexts.fields if self._catalogue else self._schema.encoder.features
+        return list(known) if self._schema.uses_context else None
+
+    @property
+    def arm_features(self) -> dict[Any, dict[Any, Any]] | None:
+        """The features that each arm was registered with, or None if the bandit is not one that takes offers."""
+        return self._catalogue and {name: dict(each) for name, each in self._catalogue.features.items()}
 
     @property
     def reward_range(self) -> tuple[float, float]:
@@ -89,8 +94,8 @@ class Bandit(BanditBase):
         with self._lock:
             self._state.in_order = bool(value)
 
-    def choose(self, context: Any = None, arms: Iterable[Any] | None = None) -> Any:
-        """An arm for this context. `arms` limits the choice to the eligible ones."""
+    def choose(self, context: Any = None, arms: Any = None) -> Any:
+        """An arm for this context, from the `arms` on offer: names, a dict of their features, or a table of them."""
         if context is None and arms is None:
             choose, edition = self._calls.choose, self._edition  # As a local, it is quicker to call.
             arm = choose(edition, EVERY_ARM)
@@ -98,74 +103,101 @@ class Bandit(BanditBase):
             if arm >= 0 and edition == self._edition:
                 return self._arms.names[arm]
         with self._lock:
-            size = self._set_scene(context, arms)
-            return self._arms.names[self._calls.choose(LOCKED, size)]
+            names, size = self._set_scene(context, arms)
+            return names[self._calls.choose(LOCKED, size)]
 
-    def decide(self, context: Any = None, arms: Iterable[Any] | None = None) -> tuple[Any, float]:
+    def decide(self, context: Any = None, arms: Any = None) -> tuple[Any, float]:
         """An arm, and the exact probability with which it was drawn: what a log needs."""
         return self.draw(context, arms)[:2]
 
-    def draw(
-        self, context: Any = None, arms: Iterable[Any] | None = None, explore: float = 0.0
-    ) -> tuple[Any, float, float]:
+    def draw(self, context: Any = None, arms: Any = None, explore: float = 0.0) -> tuple[Any, float, float]:
         """As `decide`, with the share `explore` spread evenly. Also gives the eligible arms' least probability."""
         if type(explore) is not float or not 0.0 <= explore <= 1.0:
             explore = number(explore, "share to explore", (0.0, 1.0))
         with self._lock:
-            size = self._set_scene(context, arms)
+            names, size = self._set_scene(context, arms)
             arm, propensity, least = self._calls.draw(size, explore)
-            return self._arms.names[arm], float(propensity), float(least)
+            return names[arm], float(propensity), float(least)
 
-    def rank(self, context: Any = None, n: int | None = None, arms: Iterable[Any] | None = None) -> list[Any]:
+    def rank(self, context: Any = None, n: int | None = None, arms: Any = None) -> list[Any]:
         """A slate of `n` distinct arms, or of all the eligible ones. Each is chosen among those left."""
         n = None if n is None else count("n", n)
         with self._lock:
-            size = self._set_scene(context, arms, least=n or 1)
+            names, size = self._set_scene(context, arms, least=n or 1)
             slate = np.zeros(n or size, np.int64)
             self._calls.rank(size, slate)
-            return self._arms.named(slate)
+            return [names[arm] for arm in slate.tolist()]
 
-    def update(self, arm: Any, reward: float, context: Any = None, propensity: float | None = None) -> None:
+    def decide_slate(self, context: Any = None, n: int = 1, arms: Any = None) -> list[tuple[Any, float]]:
+        """`n` distinct arms from the top, each with the exact probability that it was drawn for its position."""
+        return [drawn[:2] for drawn in self.draw_slate(context, n, arms)]
+
+    def draw_slate(
+        self, context: Any = None, n: int = 1, arms: Any = None, explore: float = 0.0
+    ) -> list[tuple[Any, float, float]]:
+        """What `draw` is to `decide`. Every arm has its part of the share `explore` at every position."""
+        n, explore = count("n", n, most=LONGEST_SLATE), number(explore, "share to explore", (0.0, 1.0))
+        with self._lock:
+            names, size = self._set_scene(context, arms, least=n)
+            slates, found = np.zeros((n, SLATES), np.int64), np.zeros((n, 2))
+            self._calls.draw_slate(size, explore, True, slates, found)
+            return [(names[arm], *each) for arm, each in zip(slates[:, 0].tolist(), found.tolist(), strict=True)]
+
+    def update(
+        self,
+        arm: Any,
+        reward: float,
+        context: Any = None,
+        propensity: float | None = None,
+        features: Any = None,
+        position: int | None = None,
+    ) -> None:
         """Learn that `arm` earned `reward` in `context`. Rewards may come late, in any order, or never.
 
+        `features` are those that the arm was offered with, and `position` its place in a slate, counted from 1.
         Report failures too, as 0. A bandit that seems to be told only its successes warns once, if `warns` is true.
         """
         if (type(reward) is not float and type(reward) is not int) or not self._lowest <= reward <= self._highest:
             reward = number(reward, "reward", self.reward_range)
-        if context is None and propensity is None:
+        if context is None and propensity is None and features is None and position is None:
             try:
-                update, edition, position = self._calls.update, self._edition, self._arms.index[arm]
+                update, edition, held = self._calls.update, self._edition, self._arms.index[arm]
             except (KeyError, TypeError):
                 pass  # The same look-up, below, explains it.
             else:
-                if update(edition, position, reward, 0.0):
+                if update(edition, held, reward, 0.0):
                     return
         propensity = 0.0 if propensity is None else number(propensity, "propensity", PROPENSITIES)
+        position = 0 if position is None else count("position", position, most=MOST_ARMS)
         with self._lock:
-            position = self._arms.position(arm)
-            if context is not None or self._schema.uses_context:
-                self._load(context, learn=True)
-            else:
-                self._open()
-            if self._calls.update(LOCKED, position, reward, propensity):
+            if self._learn_one(arm, reward, context, propensity, features, position):
                 return
         self._check_for_failures()
 
-    def update_many(self, arms: Any, rewards: Any, contexts: Any = None, propensities: Any = None) -> None:
+    def update_many(
+        self,
+        arms: Any,
+        rewards: Any,
+        contexts: Any = None,
+        propensities: Any = None,
+        features: Any = None,
+        positions: Any = None,
+    ) -> None:
         """The same as `update` for each row in turn. If any row is refused, none is applied.
 
         If it is interrupted, as by Ctrl-C, the error says how many rows were applied.
         """
         with self._lock:
-            positions = self._arms.positions(arms)
-            rows = positions.size
+            held = None if self._catalogue or self._arms.open else self._arms.positions(arms)
+            rows = len(listed_arms(arms)) if held is None else held.size
             rewards = column(rewards, "reward", self.reward_range, rows)
             chances = np.zeros(rows) if propensities is None else column(propensities, "propensity", PROPENSITIES, rows)
-            x = self._schema.blank_rows(rows) if contexts is None else self._learn_features(contexts, rows)
-            self._close()
+            places = None if positions is None else slate_positions(positions, rows)
             before = self._state._rewards
             try:
-                self._in_pieces(self._calls.update_many, x, positions, rewards, chances)
+                self._learn_many(arms, held, rewards, contexts, chances, features, places)
+            except InputError:
+                raise
             except BaseException as error:
                 applied = f"The first {self._state._rewards - before:,} of the {rows:,} rows were applied."
                 error.args = error.args or (applied,)
@@ -178,6 +210,9 @@ class Bandit(BanditBase):
         """The same as `choose`, that many times or once for each context."""
         with self._lock:
             x = self._load_many(n_or_contexts)
+            if isinstance(x, Catalogue):
+                names, _, rows = self._each_offer(x, n_or_contexts)
+                return [names[self._calls.choose(LOCKED, len(names))] for _ in rows]
             chosen = np.zeros(len(x), np.int64)
             self._in_pieces(self._calls.choose_many, x, chosen)
             return self._arms.named(chosen)
@@ -186,49 +221,71 @@ class Bandit(BanditBase):
         """The same as `decide`, that many times or once for each context: the arms, and each row's own propensity."""
         with self._lock:
             x = self._load_many(n_or_contexts)
+            if isinstance(x, Catalogue):
+                names, _, rows = self._each_offer(x, n_or_contexts)
+                drawn = [self._calls.draw(len(names), 0.0) for _ in rows]
+                return [names[each[0]] for each in drawn], np.array([each[1] for each in drawn], float)
             chosen, propensities = np.zeros(len(x), np.int64), np.zeros(len(x))
             self._in_pieces(self._calls.decide_many, x, chosen, propensities)
             return self._arms.named(chosen), propensities
 
-    def probabilities(self, context: Any = None, arms: Iterable[Any] | None = None) -> dict[Any, float]:
-        """Each eligible arm's probability of being chosen now."""
+    def probabilities(self, context: Any = None, arms: Any = None, position: int = 1) -> dict[Any, float]:
+        """Each eligible arm's probability of being chosen now, or of being at this position of `decide_slate`.
+
+        Below the top it is averaged over a few draws of the positions above, so it varies from call to call.
+        """
+        position = count("position", position, most=LONGEST_SLATE)
         with self._lock:
-            index, mask = self._arms.index, _ALL_ELIGIBLE
-            if arms is not None:
-                mask = np.zeros((1, len(index)), bool)
-                mask[0, self._arms.eligible(arms)] = True
-                index = {
-                    name: index[name] for name in itertools.compress(index, self._in_shown_order(mask)[0].tolist())
-                }
-            out = np.zeros((1, len(self._arms.names)))
-            self._in_pieces(self._calls.probabilities, self._schema.row(context), mask, out)
+            x, index = self._ask(context, arms, least=position)
+            eligible, out = sorted(index.values()), np.zeros((1, self._schema.size()))
+            if position > 1:
+                self._x[:], self._some[: len(index)] = x[0], eligible
+                slates, found = np.zeros((position, SLATES), np.int64), np.zeros((position, 2))
+                self._calls.draw_slate(len(index), 0.0, False, slates, found)
+                out[0, eligible] = self._state._out[: len(index)]
+            else:
+                mask = np.zeros(out.shape, bool)
+                mask[0, eligible] = True
+                self._in_pieces(self._calls.probabilities, x, _ALL_ELIGIBLE if len(index) == out.size else mask, out)
             chances = out[0].tolist()
-            return {name: chances[position] for name, position in index.items()}
+            return {name: chances[place] for name, place in index.items()}
 
     def probabilities_many(self, contexts: Any, eligible: Any = None) -> Floats:
         """A row for each context, and a column for each arm. `eligible` is a table of booleans of that shape."""
         with self._lock:
+            if self._catalogue:
+                names, size, rows = self._each_offer(self._catalogue, contexts)
+                out, mask = np.zeros((size, self._schema.size())), np.zeros((size, self._schema.size()), bool)
+                mask[:, : len(names)] = True if eligible is None else _mask(eligible, (size, len(names)))
+                for row in rows:
+                    self._calls.probabilities(self._x[None], mask[row : row + 1], out[row : row + 1])
+                return out[:, : len(names)]
             x = self._schema.rows(contexts)
-            out, mask = np.zeros((len(x), len(self._arms.names))), _ALL_ELIGIBLE
+            out, mask = np.zeros((len(x), len(self._arms.required()))), _ALL_ELIGIBLE
             if eligible is not None:
                 mask = np.empty(out.shape, bool)
                 mask[:, self._arms.order()] = _mask(eligible, out.shape)
             self._in_pieces(self._calls.probabilities, x, mask, out)
             return self._in_shown_order(out)
 
-    def values(self, context: Any = None) -> dict[Any, float]:
+    def values(self, context: Any = None, arms: Any = None) -> dict[Any, float]:
         """Each arm's estimated reward. It is NaN for an arm that has to be tried before it is judged."""
         with self._lock:
-            values = self._values(self._schema.row(context))[0].tolist()
-            return {name: values[position] for name, position in self._arms.index.items()}
+            x, index = self._ask(context, arms)
+            values = self._values(x)[0].tolist()
+            return {name: values[place] for name, place in index.items()}
 
     def values_many(self, contexts: Any) -> Floats:
         """A row for each context, and a column for each arm."""
         with self._lock:
+            if self._catalogue:
+                names, size, rows = self._each_offer(self._catalogue, contexts)
+                return np.array([self._values(self._x[None])[0, : len(names)] for _ in rows]).reshape(size, len(names))
+            self._arms.required()
             return self._in_shown_order(self._values(self._schema.rows(contexts)))
 
     def _values(self, x: Floats) -> Floats:
-        out = np.zeros((len(x), len(self._arms.names)))
+        out = np.zeros((len(x), self._schema.size()))
         self._in_pieces(self._calls.values, x, out)
         out[out == math.inf] = math.nan
         return out
@@ -236,7 +293,7 @@ class Bandit(BanditBase):
     def _in_shown_order(self, table: NDArray[Any]) -> NDArray[Any]:
         return table.take(self._arms.order(), axis=1) if self._arms.shuffled else table
 
-    def summary(self, context: Any = None) -> "pl.DataFrame":
+    def summary(self, context: Any = None, arms: Any = None) -> "pl.DataFrame":
         """Each arm's count of rewards, its value with a 95% interval, and its probability of being the best.
 
         A bandit that uses contexts reports on the one given or, with none, on its plain record.
@@ -244,63 +301,65 @@ class Bandit(BanditBase):
         from polyarm.bandit.summary import summarise
 
         with self._lock:
-            self._close()
-            return summarise(self._schema, self._memory.view().statistics, self._calls, context)
+            pooled = context is None and self._schema.uses_context
+            x, index = self._ask({} if pooled and not self._contexts else "" if pooled else context, arms)
+            places, statistics = np.array(sorted(index.values())), self._statistics()
+            if self._catalogue:
+                self._calls.records(x[0], places, record := np.zeros((3, places.size)))
+            else:
+                record = np.array([statistics.counts, statistics.means, statistics.squares])[:, places]
+            return summarise(self._schema, record, self._calls, None if pooled else x[0], index, context)
 
     def add_arm(self, arm: Any, features: Any = None) -> None:
         with self._lock:
-            schema, arms, row = self._schema, self._arms, None
-            name, position = arms.new_name(arm), len(arms.names)
+            schema, name, row = self._schema, self._arms.new_name(arm), None
+            if self._catalogue or (features is not None and self._can_take_up_offers()):
+                self._register(self._catalogue_for("an arm's features"), name, features)
+                return
             if features is not None or schema.arm_encoder is not None:
                 schema, row = schema.describing(name, features)
-            # The last spare arm is never used: it shows how a new one starts.
-            if position + 1 >= self._capacity or name in self._singled_out or schema.growth is not self._schema.growth:
-                self._rebuild(schema.with_arm(name, row), self._room_to_grow())
-                return
-            self._edition += 1
-            if schema.arm_features is not None:
-                self._schema, schema.arm_features[position] = schema, row
-            self._calls.resize(position + 1, NONE_REMOVED)
-            arms.add(name)
-            self._edition += 1
+            self._add(name, schema, row)
 
     def remove_arm(self, arm: Any) -> None:
+        """A reward for it may still come, and is learned from."""
         with self._lock:
-            position, last = self._arms.position(arm), len(self._arms.names) - 1
-            if not last:
+            arms = self._arms
+            name = arms.names[arms.position(arm)]
+            if len(arms.names) == 1 and not (self._catalogue and arms.open):
                 raise InputError(f"{shown(arm)} is the only arm, and a bandit needs one. Add another first.")
-            if last + 1 == self._capacity:
-                if not (spare := self._room_to_grow()):
-                    self._rebuild(self._schema.without_arm(position), 0, position)
-                    return
-                self._rebuild(self._schema, spare)
-            self._edition += 1
-            if (table := self._schema.arm_features) is not None:
-                table[position] = table[last]
-            self._calls.resize(last, position)
-            self._arms.remove(arm)
-            self._edition += 1
+            if self._catalogue:
+                arms.remove(name)
+                arms.note_gone(name, self._catalogue.withdraw(name))
+            else:
+                self._remove(name)
 
     def greedy(self) -> "Bandit":
         """A copy that always takes its best guess."""
         with self._lock:
             self._close()
             file.check_storable(self._schema, self._memory)
-            old, arms = self._schema, self._arms.copy()
+            old, catalogue = self._schema, self._catalogue and self._catalogue.copy()
             schema = dataclasses.replace(old.with_spare(0), policy=Exploit(old.policy), concrete=Exploit(old.concrete))
-            copy = object.__new__(Bandit)._begin(dataclasses.replace(schema, arms=arms))
-            carry(self._memory, copy._memory, Change(len(arms.names), len(arms.names)))
+            copy = object.__new__(Bandit)._begin(dataclasses.replace(schema, arms=old.arms.copy(), catalogue=catalogue))
+            if old.size():
+                carry(self._memory, copy._memory, Change(old.size(), old.size()))
             copy._unseeded = self._unseeded
         return copy
 
     def untrained(self, policy: Policy | str, seed: int | None = None) -> "Bandit":
         """A new bandit on the same arms, with their features if they have any."""
         with self._lock:
-            old = self._schema
-            features = None if old.arm_features is None else old.arm_features[self._arms.order()]
-            schema = BanditSchema.first(as_policy(policy), Arms(list(self._arms.index)), old.arm_encoder, features)
+            old, described, names = self._schema, self.arm_features, list(self._arms.index)
+            if old.arm_features is not None:
+                features = old.arm_features[self._arms.order()]
+                schema = BanditSchema.first(as_policy(policy), Arms(names), old.arm_encoder, features)
+            else:
+                arms = None if old.arms.open else described if described and any(described.values()) else names
+                schema = BanditSchema.of(as_policy(policy), arms)
         bandit = object.__new__(Bandit)._begin(schema)
         bandit.reseed(seed)
+        for name in names if old.arms.open else []:
+            bandit.add_arm(name, (described or {}).get(name) or None)
         return bandit
 
     def to_bytes(self) -> bytes:
@@ -334,7 +393,8 @@ class Bandit(BanditBase):
             self.reseed()
 
     def __repr__(self) -> str:
-        return f"Bandit([{listed(self.arms)}], {self.policy!r})"
+        arms = "None" if self._arms.open else f"[{listed(self.arms)}]"
+        return f"Bandit({arms}, {self.policy!r})"
 
 
 def _mask(eligible: Any, shape: tuple[int, ...]) -> Any:

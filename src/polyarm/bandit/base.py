@@ -4,20 +4,21 @@ import os
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.bandit import file
 from polyarm.bandit.arm_statistics import ArmStatistics
 from polyarm.bandit.carry import Change, carry
 from polyarm.bandit.missing_failures import MissingFailures
-from polyarm.bandit.schema import BanditSchema, is_count
+from polyarm.bandit.schema import BanditSchema
 from polyarm.bandit.state import CLOSED, LONG_CALLS, SHORT_CALLS, BanditState
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
-from polyarm.core.jit.memory import MOST_BYTES, Calls, Memory, within_memory
+from polyarm.core.jit.memory import Calls, Memory, within_memory
 from polyarm.core.jit.resizing import NONE_REMOVED
 from polyarm.core.jit.views import parts
 from polyarm.core.numerics.numbering import Numbering
@@ -29,7 +30,7 @@ _PIECE = 20_000
 
 
 class BanditBase:
-    """The methods from `_set_scene` on are called with the lock held."""
+    """The methods from `_open` on are called with the lock held."""
 
     def _begin(self, schema: BanditSchema, started: tuple[Memory[BanditState], Problem] | None = None) -> Self:
         self._lock, self._unseeded = threading.Lock(), False
@@ -46,7 +47,10 @@ class BanditBase:
         self._edition += 1
         self._schema, self._arms, self._memory, self._calls = schema, schema.arms, memory, calls
         self._state, self._capacity, self._singled_out = memory.state, problem.arms, problem.singled_out
-        self._x, self._some = self._state._x, self._state._some
+        self._x, self._some, self._catalogue = self._state._x, self._state._some, schema.catalogue
+        self._bytes = self._x.view(np.uint8).data
+        if schema.catalogue:
+            self._some[:] = self._state._all
         found = (part for part, _ in parts(self._state) if isinstance(part, Numbering))
         self._contexts = next(found) if schema.policy.keyed else None
         self._edition += 1
@@ -65,20 +69,6 @@ class BanditBase:
         if message and self.warns:
             warnings.warn(message, stacklevel=3)
 
-    def _set_scene(self, context: Any, arms: Iterable[Any] | None, least: int = 1) -> int:
-        """Hand the state a context and the eligible arms. Returns how many there are."""
-        eligible = None if arms is None else self._arms.eligible(arms)
-        size = len(eligible or self._arms.names)
-        if size < least:
-            raise InputError(f"A slate of {least:,} needs as many arms, but only {size:,} are eligible.")
-        if context is not None or self._schema.uses_context:
-            self._load(context, learn=False)
-        elif arms is None:
-            self._open()
-        if eligible:
-            self._some[:size] = eligible
-        return size
-
     def _open(self) -> None:
         self._state._open_to = self._edition if self._memory.compiled else CLOSED
 
@@ -91,34 +81,9 @@ class BanditBase:
         for start in range(0, len(tables[0]), _PIECE):
             call(*[table[start : start + _PIECE] for table in tables])
 
-    def _load(self, context: Any, learn: bool) -> None:
-        """Put one context where the state's single calls find it."""
-        schema = self._schema
-        if schema.uses_context and schema.encoder.write(context, self._x):
-            return
-        if context is None or (schema.uses_context and (self._contexts or not learn)):
-            row = schema.row(context)
-        else:
-            schema, row = schema.taught(lambda encoder: encoder.learn(context)[None], self._rewarded)
-        row = self._adopt(schema, row)
-        self._x[:] = row
-
-    def _load_many(self, n_or_contexts: Any) -> Floats:
-        """The rows for a batch of choices."""
-        if self._schema.uses_context or is_count(n_or_contexts):
-            return self._adopt(self._schema, self._schema.rows(n_or_contexts))
-        return self._learn_features(n_or_contexts)
-
-    def _learn_features(self, contexts: Any, rows: int | None = None) -> Floats:
-        """A batch's rows, of which there must be so many."""
-        schema, x = self._schema.taught(lambda encoder: encoder.learn_many(contexts), self._rewarded)
-        if rows is not None and len(x) != rows:
-            raise InputError(f"There are {rows:,} arms in the batch, but {len(x):,} contexts.")
-        return self._adopt(schema, x)
-
     def _statistics(self) -> ArmStatistics:
         self._close()
-        return (self._state if self._capacity == len(self._arms.names) else self._memory.view()).statistics
+        return (self._state if self._capacity == self._schema.size() else self._memory.view()).statistics
 
     def _rewarded(self) -> bool:
         return bool(self._statistics().counts.any())
@@ -133,27 +98,18 @@ class BanditBase:
             self._schema = schema
         return rows
 
-    def _room_to_grow(self) -> int:
-        """How many arms to keep spare: half as many again, within the limit on memory.
-
-        A user's class gets none, as it may work anything out from the count of arms and their names.
-        """
-        if not (self._memory.compiled and self._memory.layout.built_in):
-            return 0
-        affordable = MOST_BYTES * self._capacity // self._memory.bytes.size - self._capacity - 1
-        return max(min(len(self._arms.names) // 2 + 4, affordable), 0)
-
-    def _rebuild(self, schema: BanditSchema, spare: int, removed: int | None = None) -> None:
-        """Move to a new state that fits the schema, with all that has been learned."""
+    def _rebuild(self, schema: BanditSchema, spare: int, removed: int | None = None, afresh: bool = False) -> None:
+        """Move to a new state that fits the schema, with all that has been learned unless it is to start `afresh`."""
         schema, old = schema.with_spare(spare), self._schema
         memory, problem = _start(schema, spare)
         calls = Calls(memory, SHORT_CALLS, LONG_CALLS)
         if spare:
             calls.resize(len(problem.names), NONE_REMOVED)
-        change = Change(len(old.arms.names), len(problem.names), removed, schema.widths() != old.widths())
+        grown = (schema.widths(), schema.room) != (old.widths(), old.room)
+        change = Change(old.size(), len(problem.names), removed, grown)
         rewarded = self._rewarded()
         try:
-            if rewarded or old.uses_context or not schema.uses_context:
+            if old.size() and not afresh and (rewarded or old.uses_context or not schema.uses_context or old.room):
                 file.check_storable(old, self._memory)
                 carry(self._memory, memory, change)
         except InputError:
@@ -168,7 +124,7 @@ class BanditBase:
 def _start(schema: BanditSchema, spare: int) -> tuple[Memory[BanditState], Problem]:
     problem = schema.problem(spare)
     with within_memory():
-        return Memory(BanditState(schema.concrete.start(problem), problem)), problem
+        return Memory(BanditState(schema.concrete.start(problem), problem, schema.policy.reward_range)), problem
 
 
 def _after_fork() -> None:

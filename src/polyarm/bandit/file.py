@@ -1,5 +1,6 @@
 """The saved form of a bandit: a zip of one JSON header and a raw array for each thing learned."""
 
+import dataclasses
 import io
 import json
 import math
@@ -11,18 +12,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polyarm.bandit.arms import Arms
+from polyarm.bandit.arms import Arms, as_name
+from polyarm.bandit.catalogue import Catalogue, encoder_fields, encoder_from, from_json, to_json
 from polyarm.bandit.migrations import MIGRATIONS
 from polyarm.bandit.schema import BanditSchema
 from polyarm.bandit.state import BanditState
 from polyarm.core.errors import InputError
 from polyarm.core.jit.memory import MOST_BYTES, Memory, within_memory
 from polyarm.core.jit.views import parts, saved_arrays
-from polyarm.core.problem import MOST_CONTEXTS, Problem
+from polyarm.core.problem import MOST_ARMS, MOST_CONTEXTS, Problem, Room
 from polyarm.core.spec import count
 from polyarm.core.state import Copies, State
+from polyarm.features.contexts import VECTOR, as_value
 from polyarm.features.encoder import Encoder
 from polyarm.features.keys import Keys
+from polyarm.features.requests import ENTRY
 from polyarm.policies.registry import parse_policy
 
 VERSION = 1 + len(MIGRATIONS)
@@ -50,12 +54,20 @@ def dump(schema: BanditSchema, memory: Memory[BanditState]) -> bytes:
             raise InputError(f"{policy!r} cannot be saved: its text does not read back as the same policy.")
     if schema.arm_features is not None:
         arrays["arm_features"] = schema.arm_features[: len(arms.names)]
+    gone = list(arms.gone.values())
+    if catalogue := schema.catalogue:
+        described, arrays["vectors"] = to_json([*catalogue.features.values(), *(each or {} for each in gone)])
+        offers = {"room": schema.room, "places": schema.places, "fields": encoder_fields(catalogue.encoder)}
+        offers, gone = offers | {"registered": described[: len(arms.names)]}, described[len(arms.names) :]
     header = {
         "version": VERSION,
         "policy": repr(schema.policy),
         "concrete_policy": repr(schema.concrete),
         "arms": arms.names,
         "order": arms.order().tolist() if list(arms.index) != arms.names else None,
+        "open": arms.open,
+        "gone": list(zip(arms.gone, gone, strict=True)),
+        "offers": offers if catalogue else None,
         "first_arms": schema.first_arms,
         "features": schema.encoder.width,
         "contexts": schema.contexts,
@@ -93,6 +105,8 @@ def restore(data: bytes, name: str) -> tuple[BanditSchema, Memory[BanditState], 
         for migrate in MIGRATIONS[count("its format", header["version"]) - 1 :]:
             migrate(arrays)
         schema = _schema(header, arrays.pop("arm_features", None))
+        if header.get("offers"):
+            schema = _offering(schema, header["offers"], arrays.pop("vectors").astype(float))
         problem = schema.problem()
         return schema, _filled(schema, problem, arrays), problem
     except InputError as error:
@@ -134,18 +148,25 @@ def _arrays(listing: dict[str, Any], data: bytes) -> dict[str, NDArray[Any]]:
 
 def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> BanditSchema:
     policy, concrete = parse_policy(header["policy"]), parse_policy(header["concrete_policy"])
-    arms, order = Arms(list(header["arms"])), header.get("order")
+    arms, order = Arms(list(header["arms"]), True), header.get("order")
+    arms.open = bool(header.get("open"))
+    arms.gone.update((as_name(name), features) for name, features in header.get("gone", []))
     if order is not None and sorted(order) != list(range(len(arms.names))):
         raise ValueError("order")
     encoder = Keys() if concrete.keyed else Encoder.from_json(header["encoder"])
     arm_encoder = None if arm_features is None else Encoder.from_json(header["arm_encoder"])
     widths = (arm_encoder.width if arm_encoder else 0), encoder.width
     features = count("features", header["features"], least=encoder.width, most=encoder.width)
+    for row in [] if header.get("offers") else arms.gone.values():
+        if (row is None) != (arm_encoder is None) or (row and (len(row) > widths[0] or as_value("", row)[0] != VECTOR)):  # type: ignore[index]
+            raise ValueError("gone")
+    if not (arms.names or arms.open or header.get("offers")):
+        raise ValueError("arms")
     return BanditSchema(
         policy,
         concrete,
         arms if order is None else arms.shown_as(order),
-        tuple(Arms(list(header["first_arms"])).names),
+        tuple(Arms(list(header["first_arms"]), True).names),
         encoder,
         bool(header["uses_context"] or features),
         arm_encoder,
@@ -155,11 +176,25 @@ def _schema(header: dict[str, Any], arm_features: NDArray[Any] | None) -> Bandit
     )
 
 
+def _offering(schema: BanditSchema, saved: dict[str, Any], vectors: NDArray[Any]) -> BanditSchema:
+    arms = schema.arms
+    described = from_json([*saved["registered"], *arms.gone.values()], vectors)
+    arms.gone.update(zip(list(arms.gone), described[len(arms.names) :], strict=True))
+    catalogue = Catalogue.of(dict(zip(arms.index, described, strict=False)), encoder_from(saved["fields"]))
+    # Room for requests holds nothing that was learned, so it starts small again.
+    room = Room(*(count("room", each, least=0) for each in saved["room"]))._replace(length=ENTRY, longest=ENTRY)
+    if len(catalogue.features) != len(arms.names) or not schema.concrete.offers or not room.slots:
+        raise ValueError("offers")
+    return dataclasses.replace(
+        schema, catalogue=catalogue, room=room, places=count("places", saved["places"], most=2 * MOST_ARMS)
+    )
+
+
 def _filled(schema: BanditSchema, problem: Problem, arrays: dict[str, NDArray[Any]]) -> Memory[BanditState]:
     if not _stands_for(schema, problem) or (schema.uses_context and not schema.policy.contextual):
         raise ValueError("policy")
     with within_memory():
-        state = BanditState(schema.concrete.start(problem), problem)
+        state = BanditState(schema.concrete.start(problem), problem, schema.policy.reward_range)
         # A few bytes of header can describe gigabytes, which take no memory until they are laid out.
         fits = _learned_bytes(state) <= sum(array.nbytes for array in arrays.values())
         memory = Memory(state) if fits else None

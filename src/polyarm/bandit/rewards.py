@@ -9,7 +9,8 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.core.spec import LARGEST
+from polyarm.core.problem import MOST_ARMS
+from polyarm.core.spec import LARGEST, count
 
 PROPENSITIES = (5e-324, 1.0)
 
@@ -29,6 +30,14 @@ def number(value: Any, name: str, limits: tuple[float, float], where: str = "") 
     else:
         expected = f"from {limits[0]:g} to {limits[1]:g} for this policy. Auto() and Normal() take any reward."
     raise InputError(f"{where}{'the' if where else 'The'} {name} is {shown(value)}, but must be {expected}")
+
+
+def slate_positions(values: Any, rows: int) -> list[int]:
+    """A batch's positions, with 0 for a row that has None."""
+    if isinstance(values, str | bytes | dict | set) or not hasattr(values, "__len__") or len(values) != rows:
+        raise InputError(f"Expected a list with a position for each of {rows:,} rows, but got {shown(values)}.")
+    numbered = enumerate(values)
+    return [0 if each is None else count(f"Row {row}: the position", each, most=MOST_ARMS) for row, each in numbered]
 
 
 def column(values: Any, name: str, limits: tuple[float, float], rows: int) -> Floats:

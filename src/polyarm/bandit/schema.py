@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from polyarm.bandit.arms import Arms
+from polyarm.bandit.catalogue import Catalogue
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.core.problem import MOST_CONTEXTS, Problem
+from polyarm.core.problem import MOST_CONTEXTS, Problem, Room
 from polyarm.core.spec import count
 from polyarm.features.encoder import Encoder
 from polyarm.features.keys import Keys
 from polyarm.rules.base.rule import Policy
 
 _MOST_ROWS = 10**9
+_FIRST_ROOM = Room(length=256, longest=64, context_terms=8, arm_terms=8, context_columns=0, arm_columns=0, slots=2**14)
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -39,6 +41,21 @@ class BanditSchema:
     growth: tuple[tuple[int, int], ...] = ()
     # How many distinct contexts `PerContext` has room for.
     contexts: int = 16
+    # Set if the bandit hands its state requests, of at most so many arms. The encoders above then stay empty.
+    catalogue: Catalogue | None = None
+    room: Room | None = None
+    places: int = 0
+
+    @classmethod
+    def of(cls, policy: Policy, arms: Any) -> "BanditSchema":
+        """For a count, a list or a dict of arms, or None."""
+        names, features = Arms([] if arms is None else arms, open=arms is None), isinstance(arms, Mapping)
+        if policy.offers and (arms is None or features or policy.estimator.offers) and names.spelled_apart():
+            given = dict(zip(names.names, arms.values() if features else [None] * len(names.names), strict=True))
+            schema = cls(policy, policy, names, (), Encoder(), False)
+            return schema.offering(Catalogue.of(given), _FIRST_ROOM, 1)
+        encoder = Encoder() if features else None
+        return cls.first(policy, names, encoder, described(encoder, arms) if encoder else None)
 
     @classmethod
     def first(
@@ -51,13 +68,28 @@ class BanditSchema:
             raise InputError(f"{policy!r} cannot use the arms' features. Use Auto(), or model=Linear().")
         return dataclasses.replace(schema, concrete=concrete)
 
+    def offering(self, catalogue: Catalogue, needed: Room, places: int) -> "BanditSchema":
+        """With room for requests like this one, and to spare."""
+        room = Room(*map(_enough, needed, self.room or _FIRST_ROOM))
+        schema = dataclasses.replace(self, catalogue=catalogue, room=room, places=_enough(places, self.places))
+        if self.catalogue:
+            return schema
+        concrete = self.policy.resolve(schema.problem())
+        return dataclasses.replace(schema, concrete=concrete, encoder=Encoder(), first_arms=())
+
+    def size(self) -> int:
+        """How many arms its state has."""
+        return self.places or len(self.arms.names)
+
     def problem(self, spare: int = 0) -> Problem:
+        if self.room:
+            return Problem(range(self.places), self.room.length, room=self.room)
         return Problem(
             tuple(self.arms.names),
             self.encoder.width,
             self.contexts,
             self.first_arms,
-            spare,
+            spare if self.arms.names else 1,
             arm_features=self.arm_features,
             growth=self.growth,
             batches=True,
@@ -65,10 +97,17 @@ class BanditSchema:
 
     def rows(self, contexts: Any) -> Floats:
         """The rows for a question, which changes nothing. A count stands for that many without a context."""
-        if is_count(contexts):
-            return self.blank_rows(count("The number of rows", contexts, least=0, most=_MOST_ROWS))
+        if (rows := self.counted(contexts)) is not None:
+            return self.blank_rows(rows)
         self._check_contextual()
         return np.ascontiguousarray(self.encoder.encode_many(contexts), float)
+
+    def counted(self, contexts: Any) -> int | None:
+        """The count that was given in place of contexts, if one was."""
+        if not is_count(contexts):
+            return None
+        self.blank_rows(0)
+        return count("The number of rows", contexts, least=0, most=_MOST_ROWS)
 
     def row(self, context: Any) -> Floats:
         """The same for one context, as a table of one row."""
@@ -144,7 +183,9 @@ class BanditSchema:
         """The later arms close up."""
         names, order, table = self.arms.names, self.arms.order(), self.arm_features
         order = order[order != position]
-        arms = Arms(names[:position] + names[position + 1 :]).shown_as((order - (order > position)).tolist())
+        arms = Arms(names[:position] + names[position + 1 :], self.arms.open)
+        arms = arms.shown_as((order - (order > position)).tolist())
+        arms.gone = self.arms.gone
         return dataclasses.replace(
             self, arms=arms, arm_features=None if table is None else np.delete(table, position, 0)
         )
@@ -154,6 +195,10 @@ class BanditSchema:
             return self
         table = np.pad(self.arm_features[: len(self.arms.names)], ((0, spare), (0, 0)))
         return dataclasses.replace(self, arm_features=table)
+
+
+def _enough(needed: int, held: int) -> int:
+    return held if needed <= held else needed + needed // 2
 
 
 def is_count(value: Any) -> bool:

@@ -1,10 +1,14 @@
 """The compiled state of a `Bandit`. It trusts its arguments."""
 
+from math import inf, isnan
+
 import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.bandit.arm_statistics import ArmStatistics
+from polyarm.bandit.position_bias import PositionBias
 from polyarm.bandit.slate import Slate
+from polyarm.bandit.slate_sampler import SlateSampler
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.memory import Examples
 from polyarm.core.jit.resizing import resize
@@ -29,7 +33,11 @@ SHORT_CALLS: Examples = {
     "draw": (0, 0.0),
     "rank": (0, _ARMS),
     "update": (0, 0, 0.0, 0.0),
-    "posteriors": (_NUMBERS, _TABLE),
+    "draw_slate": (0, 0.0, False, _ARMS[None], _TABLE),
+    "update_at": (0, 0.0, 0.0, 0),
+    "crowded": (),
+    "posteriors": (_NUMBERS, _ARMS, _TABLE),
+    "records": (_NUMBERS, _ARMS, _TABLE),
     "resize": (0, 0),
 }
 LONG_CALLS: Examples = {
@@ -51,7 +59,7 @@ class BanditState(State):
 
     axes = {"_all": "arms"}
 
-    def __init__(self, learner: Learner, problem: Problem) -> None:
+    def __init__(self, learner: Learner, problem: Problem, reward_range: tuple[float, float] = (-inf, inf)) -> None:
         self.learner = learner
         self.rng = Random()
         self.statistics = ArmStatistics(problem.arms)
@@ -66,6 +74,10 @@ class BanditState(State):
         self._out = np.zeros(problem.arms)
         self._slate = Slate(problem.arms)
         self._best = ProbabilityOfBest(problem.arms)
+        self.positions, self._sampler = PositionBias(), SlateSampler(problem.arms)
+        # For questions, which must not change the draws to come.
+        self._asking = Random()
+        self._lowest, self._highest = map(float, reward_range)
 
     def resize(self, arms: int, removed: int) -> None:
         self._open_to = CLOSED
@@ -134,6 +146,15 @@ class BanditState(State):
             least = min(least, self._out[i])
         return arm, propensity, least
 
+    def draw_slate(self, size: int, explore: float, played: bool, slates: NDArray[np.int64], found: Floats) -> None:
+        """See `SlateSampler.draw`. The first column of `slates` is left with the arms."""
+        arms = self._all if size == self._all.size else self._some[:size]
+        rng = self.rng if played else self._asking
+        self._sampler.draw(self.learner, self._x, arms, explore, slates, found, self._out, rng)
+        for position in range(slates.shape[0] if played else 0):
+            slates[position, 0] = arms[slates[position, 0]]
+            self._count(self._x, slates[position, 0])
+
     def _draw(self, x: Floats, arms: Ints, explore: float) -> tuple[int, float]:
         """An arm and its propensity. The distribution that it was drawn from is left in `_out`."""
         chances = self._out
@@ -160,6 +181,19 @@ class BanditState(State):
             return False
         self._learn(self._x, arm, reward, propensity)
         return not due
+
+    def update_at(self, arm: int, reward: float, propensity: float, position: int) -> bool:
+        """As `update`, for a reward at this position of a slate, counted from 0."""
+        self.learner.values(self._x, self._all[arm : arm + 1], self._out[:1])
+        reward = self.positions.as_seen(position, self._out[0], reward)
+        if isnan(reward):
+            self._rewards += 1
+        else:
+            self._learn(self._x, arm, min(max(reward, self._lowest), self._highest), propensity)
+        return self._choices < self._next_check
+
+    def crowded(self) -> bool:
+        return self.learner.crowded()
 
     def update_many(self, contexts: Floats, arms: Ints, rewards: Floats, propensities: Floats) -> None:
         for row in range(arms.size):
@@ -190,9 +224,15 @@ class BanditState(State):
             self._look_ahead(contexts, row)
             self.learner.values(contexts[row], self._all, out[row])
 
-    def posteriors(self, x: Floats, out: Floats) -> None:
+    def posteriors(self, x: Floats, arms: Ints, out: Floats) -> None:
         """Each arm's mean, spread, count and probability of being best, as the rows of `out`."""
-        beliefs = self.learner.beliefs(x, self._all)
-        for arm in range(self._all.size):
-            out[0, arm], out[1, arm], out[2, arm] = beliefs.mean(arm), beliefs.spread(arm), beliefs.count(arm)
-        self._best.probabilities(beliefs, self._all, out[3])
+        beliefs = self.learner.beliefs(x, arms)
+        for i, arm in enumerate(arms):
+            out[0, i], out[1, i], out[2, i] = beliefs.mean(arm), beliefs.spread(arm), beliefs.count(arm)
+        self._best.probabilities(beliefs, arms, out[3])
+
+    def records(self, x: Floats, arms: Ints, out: Floats) -> None:
+        """In place of `statistics`, where arms come in requests."""
+        beliefs = self.learner.beliefs(x, arms)
+        for i, arm in enumerate(arms):
+            out[0, i], out[1, i], out[2, i] = beliefs.record(arm)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,20 @@ from polyarm.core.spec import EachArm
 
 MOST_ARMS = 1_000_000
 MOST_CONTEXTS = 2**20
+
+
+class Room(NamedTuple):
+    """What a state must hold, where each request brings its own arms. `features.requests` has the words."""
+
+    # The most floats in a request, and in its context or one of its arms.
+    length: int
+    longest: int
+    context_terms: int
+    arm_terms: int
+    context_columns: int
+    arm_columns: int
+    # For weights. A model may take fewer.
+    slots: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +46,8 @@ class Problem:
     growth: tuple[tuple[int, int], ...] = ()
     # Will a model be told of contexts in advance, by `foresee`? If not, it need not compile the means to use them.
     batches: bool = False
+    # Set where `x` is a request, and an arm's number is only its place in that.
+    room: Room | None = None
 
     @property
     def arms(self) -> int:

@@ -70,15 +70,26 @@ def table_rows(source: Any, empty: bool = False) -> list[dict[str, Any]]:
     return table.features(table.columns).to_dicts()
 
 
-def each_row(function: Callable[[Any], ResultT], numbered: Iterable[tuple[int, Any]]) -> list[ResultT]:
+def each_row(
+    function: Callable[[Any], ResultT], numbered: Iterable[tuple[int, Any]], where: str = "The contexts, row"
+) -> list[ResultT]:
     """Apply a function to numbered contexts. If it refuses one, say which."""
     results = []
     for row, context in numbered:
         try:
             results.append(function(context))
         except InputError as error:
-            raise InputError(f"The contexts, row {row}: {error}") from None
+            raise InputError(f"{where} {row}: {error}") from None
     return results
+
+
+def listed_contexts(contexts: Any) -> list[Any]:
+    """The rows of a table, a 2-D array or a list."""
+    if is_table(contexts):
+        return table_rows(contexts, empty=True)
+    if not isinstance(contexts, Iterable):
+        raise InputError(f"Expected a table, a 2-D array or a list of contexts, but got {shown(contexts)}.")
+    return list(contexts)
 
 
 def is_table(contexts: Any) -> bool:

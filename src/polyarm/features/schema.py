@@ -87,10 +87,7 @@ class Schema:
     def check_kind(self, name: Name, kind: str, value: object) -> None:
         feature = self.features.get(name)
         if feature and feature.kind != kind:
-            raise InputError(
-                f"Feature {shown(name)} has been of the kind {feature.kind}, but {shown(value)} is of the "
-                f"kind {kind}. Keep each feature to one kind, with None for a missing value."
-            )
+            raise kind_clash(name, feature.kind, kind, value)
 
     def check_form(self, length: int | None, filled: bool) -> None:
         """Contexts are all named, or all sequences of one length. `{}` is all missing, for both."""
@@ -179,6 +176,13 @@ class Schema:
     def _new_column(self, name: str) -> int:
         self.column_names.append(name)
         return len(self.column_names) - 1
+
+
+def kind_clash(name: Name, known: str, kind: str, value: object) -> InputError:
+    return InputError(
+        f"Feature {shown(name)} has been of the kind {known}, but {shown(value)} is of the kind {kind}. "
+        "Keep each feature to one kind, with None for a missing value."
+    )
 
 
 def _bucket(pool: int, name: Name, text: str) -> int:

@@ -35,6 +35,14 @@ class Beliefs(State):
     def close_batch(self) -> None:
         """The rewards since the last such call may have come in any order, but together are a fair sample."""
 
+    def crowded(self) -> bool:
+        """Does it ask for more of the problem's `room.slots`?"""
+        return False
+
+    def record(self, arm: int) -> tuple[float, float, float]:
+        """For a model that takes offers: the count, mean and sum of squared deviations of an arm's rewards."""
+        raise NotImplementedError
+
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         """Propensities show that the arm's plain mean is off by `shift`, and worth this share of its count."""
 
@@ -100,6 +108,8 @@ class Model(Spec, abstract=True):
     contextual: ClassVar[bool] = False
     # A model that is linear in its features needs their products spelled out to let two of them interact.
     linear: ClassVar[bool] = False
+    # Can it read a request, in which the arms on offer come with their features?
+    offers: ClassVar[bool] = False
     reward_range: ClassVar[tuple[float, float]] = (-LARGEST, LARGEST)
 
     def start(self, problem: Problem) -> Beliefs:

@@ -11,6 +11,7 @@ from polyarm.models.levelled import Levelled
 from polyarm.models.linear.hierarchical import Hierarchical
 from polyarm.models.linear.linear import Linear
 from polyarm.models.model import Model
+from polyarm.models.sparse.sparse import Sparse
 from polyarm.models.tabular.pooled import Pooled
 from polyarm.policies.change.rechecking import Rechecking
 from polyarm.policies.wild.fenced import Fenced
@@ -43,7 +44,13 @@ class Auto(Policy):
     def contextual(self) -> bool:
         return True
 
+    @property
+    def offers(self) -> bool:
+        return True
+
     def resolve(self, problem: Problem) -> Policy:
+        if problem.room:
+            return SoftUCB(Sparse())
         if problem.arm_features is not None:
             return Screened(Rechecking(SoftUCB(Levelled(Linear()))))
         plain = Screened(Rechecking(SoftUCB(Levelled(Pooled()))))

@@ -21,6 +21,10 @@ class Floor(Wrapper):
     def check(self) -> None:
         self.check_number("explore", least=0, most=1)
 
+    @property
+    def offers(self) -> bool:
+        return self.policy.offers
+
     def start(self, problem: Problem) -> Learner:
         return FloorLearner(self, problem)
 

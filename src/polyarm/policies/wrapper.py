@@ -92,6 +92,9 @@ class WrappingLearner(Learner):
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         self.inner.correct(arm, shift, efficiency)
 
+    def crowded(self) -> bool:
+        return self.inner.crowded()
+
     def values(self, x: Floats, arms: Ints, out: Floats) -> None:
         self.within(x).values(x[: self.seen(x)], arms, out)
 

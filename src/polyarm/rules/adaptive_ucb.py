@@ -37,6 +37,10 @@ class AdaptiveUCB(Rule):
 
     model: Model = Normal()
 
+    @property
+    def offers(self) -> bool:
+        return False
+
     def start(self, problem: Problem) -> Learner:
         return AdaptiveLearner(self.model, problem)
 

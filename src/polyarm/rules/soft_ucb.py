@@ -15,6 +15,7 @@ from polyarm.models.tabular.pooled import Pooled
 from polyarm.rules.adaptive_ucb import AdaptiveLearner
 from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
+from polyarm.rules.base.scorer import Scorer
 
 # Contexts, and arms' features, already spread an arm's trials over time.
 _WITH_FEATURES = 0.4
@@ -40,22 +41,16 @@ class SoftUCB(Rule):
     model: Model = Pooled()
 
     def start(self, problem: Problem) -> Learner:
-        return SoftLearner(self.model, problem)
+        return (OfferLearner if problem.room else SoftLearner)(self.model, problem)
 
 
-class SoftLearner(AdaptiveLearner):
-    def __init__(self, model: Model, problem: Problem) -> None:
-        super().__init__(model, problem)
-        self._most = 1.0 if not problem.features and problem.arm_features is None else _WITH_FEATURES
-        self._spreads = np.zeros(problem.arms)
+class SoftScorer(Scorer):
+    """Draws by scores, which must leave each arm's spread in `_spreads`."""
 
-    def softness(self) -> float:
-        """Less among many arms, whose small probabilities add up."""
-        return float(self._most * min(2.0 / math.sqrt(self.waiting.size), 1.0))
+    _spreads: Floats
 
-    def score(self, arm: int) -> float:
-        self._spreads[arm] = spread = self.spread(arm)
-        return self.index(arm, spread, _CAUTION * self.softness() ** 2)
+    def softness(self, arms: Ints) -> float:
+        raise NotImplementedError
 
     @outlined
     def probabilities(self, x: Floats, arms: Ints, out: Floats) -> None:
@@ -63,7 +58,7 @@ class SoftLearner(AdaptiveLearner):
         top = largest(out, arms.size)
         for i in range(arms.size):
             out[i] = (out[i] - top) / greater(lesser(self._spreads[arms[i]], 1e200), 1e-100)
-        softmax(out, arms.size, _TEMPERATURE * self.softness())
+        softmax(out, arms.size, _TEMPERATURE * self.softness(arms))
 
     def choose(self, x: Floats, arms: Ints, rng: Random) -> int:
         return self.decide(x, arms, rng)[0]
@@ -72,5 +67,56 @@ class SoftLearner(AdaptiveLearner):
         """A slate takes the arms in the order of their indexes, each with noise in proportion to its spread."""
         self.scores(x, arms, out)
         for i in range(arms.size):
-            out[i] += _TEMPERATURE * self.softness() * lesser(self._spreads[arms[i]], 1e200) * gumbel(rng)
+            out[i] += _TEMPERATURE * self.softness(arms) * lesser(self._spreads[arms[i]], 1e200) * gumbel(rng)
         return 0.0
+
+
+class SoftLearner(SoftScorer, AdaptiveLearner):
+    def __init__(self, model: Model, problem: Problem) -> None:
+        AdaptiveLearner.__init__(self, model, problem)
+        self._most = 1.0 if not problem.features and problem.arm_features is None else _WITH_FEATURES
+        self._spreads = np.zeros(problem.arms)
+
+    def softness(self, arms: Ints) -> float:
+        return self._softness()
+
+    def _softness(self) -> float:
+        """Less among many arms, whose small probabilities add up."""
+        return float(self._most * min(2.0 / math.sqrt(self.waiting.size), 1.0))
+
+    def score(self, arm: int) -> float:
+        self._spreads[arm] = spread = self.spread(arm)
+        return self.index(arm, spread, _CAUTION * self._softness() ** 2)
+
+
+class OfferLearner(SoftScorer):
+    slate_keys = SoftScorer.slate_keys
+
+    def __init__(self, model: Model, problem: Problem) -> None:
+        super().__init__(model, problem, spread=True)
+        self._spreads, self.waiting = np.zeros(problem.arms), 0.0
+        from polyarm.models.sparse.knobs import Knobs
+
+        self._k = Knobs()
+        self._z = 0.0
+
+    def chosen(self, x: Floats, arm: int) -> None:
+        self.waiting += 1.0
+
+    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.waiting = max(self.waiting - 1.0, 0.0) * self.steps / (self.steps + 10.0)
+
+    def softness(self, arms: Ints) -> float:
+        return (
+            self._k.TEMP
+            / _TEMPERATURE
+            * min(2.0 / math.sqrt(arms.size), 1.0)
+            * (1.0 + self._k.A * self.waiting / (self.waiting + self.steps + 1.0))
+        )
+
+    def prepare(self) -> None:
+        self._z = self._k.Z + self._k.ZL * math.log(1.0 + self.steps / 1000.0)
+
+    def score(self, arm: int) -> float:
+        self._spreads[arm] = spread = self.model.spread(arm)
+        return self.model.mean(arm) + self._z * spread

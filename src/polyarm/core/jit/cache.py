@@ -12,7 +12,7 @@ import numba
 from llvmlite import binding
 
 _PACKAGE = Path(__file__).parents[2]
-_ALGORITHMS = ("core", "models", "environments", "rules", "policies")
+_ALGORITHMS = ("core", "features", "models", "environments", "rules", "policies")
 
 
 def key_for(signature: object, classes: Iterable[type]) -> str:

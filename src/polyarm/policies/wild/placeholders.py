@@ -7,8 +7,8 @@ import numpy as np
 from polyarm.core.arrays import Floats
 from polyarm.core.jit.options import outlined
 from polyarm.core.state import State
+from polyarm.models.statistics.extremes import wild_extreme
 from polyarm.models.statistics.scaler import Scaler
-from polyarm.policies.wild.extremes import wild_extreme
 
 # A placeholder lies this many standard deviations from the mean or, among the first contexts, spans from the rest.
 _DEVIATIONS, _SPANS = 120.0, 30.0

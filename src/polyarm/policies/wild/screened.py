@@ -8,10 +8,10 @@ from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import fill
 from polyarm.core.problem import Problem
 from polyarm.models.model import Beliefs
+from polyarm.models.statistics.reward_fence import RewardFence
 from polyarm.policies.change.restarting import Restarting, RestartingLearner
 from polyarm.policies.wild.fenced import Fenced, FencedLearner
 from polyarm.policies.wild.placeholders import FEWEST_CONTEXTS, Placeholders
-from polyarm.policies.wild.reward_fence import RewardFence
 from polyarm.rules.base.learner import Learner
 
 _KEPT_ROWS = 128

@@ -39,6 +39,9 @@ class Chooser(Learner):
         self.model.correct(arm, shift, efficiency)
         self._revised(arm)
 
+    def crowded(self) -> bool:
+        return self.model.crowded()
+
     def _revised(self, arm: int) -> None:
         """The model has just revised this arm."""
 

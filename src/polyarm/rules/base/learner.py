@@ -75,6 +75,10 @@ class Learner(State):
     def correct(self, arm: int, shift: float, efficiency: float) -> None:
         """See `Beliefs.correct`."""
 
+    def crowded(self) -> bool:
+        """See `Beliefs.crowded`."""
+        return False
+
     def values(self, x: Floats, arms: Ints, out: Floats) -> None:
         """Each arm's estimate, or infinity if it has none."""
         raise NotImplementedError

@@ -3,11 +3,16 @@
 from typing import ClassVar
 
 from polyarm.core.errors import InputError
-from polyarm.core.problem import Problem
+from polyarm.core.guards import built_in
+from polyarm.core.jit.memory import Memory
+from polyarm.core.jit.views import saved_arrays
+from polyarm.core.problem import Problem, Room
 from polyarm.core.spec import Spec
 from polyarm.models.model import Model
 from polyarm.models.tabular.average import Average
 from polyarm.rules.base.learner import Learner
+
+_LEAST = Room(16, 4, 2, 2, 0, 0, 16)
 
 
 class Policy(Spec, abstract=True):
@@ -34,6 +39,11 @@ class Policy(Spec, abstract=True):
     def contextual(self) -> bool:
         """Can it use a context?"""
         return self.estimator.contextual
+
+    @property
+    def offers(self) -> bool:
+        """Can it choose from a request, in which the arms on offer come with their features?"""
+        return False
 
     @property
     def keyed(self) -> bool:
@@ -63,3 +73,12 @@ class Rule(Policy, abstract=True):
     @property
     def estimator(self) -> Model:
         return getattr(self, "model", None) or Average()
+
+    @property
+    def offers(self) -> bool:
+        """An arm's number is then only its place in one request, so the rule must keep nothing by arm."""
+        if not self.estimator.offers or built_in(type(self)):
+            return self.estimator.offers
+        learners = (self.start(Problem(range(arms), _LEAST.length, room=_LEAST)) for arms in (2, 3))
+        two, three = ([each.shape for each in saved_arrays(Memory(learner).state).values()] for learner in learners)
+        return two == three

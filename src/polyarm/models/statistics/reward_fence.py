@@ -6,7 +6,7 @@ import numpy as np
 
 from polyarm.core.jit.options import outlined
 from polyarm.core.state import State
-from polyarm.policies.wild.extremes import wild_extreme
+from polyarm.models.statistics.extremes import wild_extreme
 
 # A wild reward lies this many usual steps from the mean. An arm whose loss is held goes on being played, so a real
 # loss soon shows again, but an arm whose worth lies in rare large orders may get no second chance.

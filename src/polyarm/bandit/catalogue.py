@@ -1,0 +1,118 @@
+"""What a bandit that takes offers knows outside its compiled state."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from polyarm.bandit.arms import Arms, offered_names
+from polyarm.core.arrays import Floats
+from polyarm.features.contexts import TAGS, TIME, VECTOR, as_named, as_value
+from polyarm.features.hashing import HashingEncoder, name_entry
+from polyarm.features.offers import RequestEncoder
+from polyarm.features.requests import ENTRY
+
+Features = dict[Any, Any]
+_NAME_BYTES = 8 * ENTRY
+
+
+class Catalogue:
+    """The encoder, and the features that arms were registered with, both as given and encoded."""
+
+    def __init__(self, encoder: RequestEncoder | None = None) -> None:
+        self.encoder = encoder or RequestEncoder()
+        self.features: dict[Hashable, Features] = {}
+        self._encoded: dict[Hashable, bytes] = {}
+
+    @classmethod
+    def of(cls, arms: Mapping[Any, Any], encoder: RequestEncoder | None = None) -> "Catalogue":
+        catalogue = cls(encoder)
+        for name, features in arms.items():
+            catalogue.register(name, features)
+        return catalogue
+
+    def register(self, name: Hashable, features: Any) -> None:
+        encoded = self.encoder.arm(name, features)
+        self._encoded[name], self.features[name] = encoded, {} if features is None else _kept(features)
+
+    def withdraw(self, name: Hashable) -> Features:
+        del self._encoded[name]
+        return self.features.pop(name)
+
+    def arm(self, name: Hashable, offered: Any, registered: Features | None) -> bytes:
+        """With the features of this request, which add to those that it was registered with, and override them."""
+        if not registered:
+            return self.encoder.arm(name, offered)
+        encoded = self._encoded.get(name) or self.encoder.arm(name, registered)
+        if offered is None:
+            return encoded
+        if type(offered) is dict and registered.keys().isdisjoint(offered):
+            return encoded + self.encoder.arm(name, offered)[_NAME_BYTES:]
+        return self.encoder.arm(name, registered | as_named(offered)[0])
+
+    def offer(self, offer: Any, known: Arms) -> tuple[list[Any], list[bytes]]:
+        """The names and the encoded arms of a list of names, of a dict of features, or of all that are registered."""
+        if offer is None:
+            return known.required(), list(self._encoded.values())
+        names = offered_names(offer)
+        if not known.open and not all(map(self.features.__contains__, names)):
+            raise known.unknown(next(name for name in names if name not in self.features))
+        if type(offer) is dict or isinstance(offer, Mapping):
+            if not self.features:
+                return names, list(map(self.encoder.arm, names, offer.values()))
+            return names, list(map(self.arm, names, offer.values(), map(self.features.get, names)))
+        encoded = self._encoded
+        return names, [encoded.get(name) or name_entry(name) for name in names]
+
+    def copy(self) -> "Catalogue":
+        copy = Catalogue(encoder_from(encoder_fields(self.encoder)))
+        copy.features, copy._encoded = dict(self.features), dict(self._encoded)
+        return copy
+
+
+def encoder_fields(encoder: RequestEncoder) -> list[Any]:
+    return [encoder.contexts.to_list(), encoder.arms.to_list()]
+
+
+def encoder_from(fields: list[Any]) -> RequestEncoder:
+    return RequestEncoder(*map(HashingEncoder.from_list, fields))
+
+
+def _kept(features: Any) -> Features:
+    """A copy in plain types, which the caller's later changes do not reach."""
+    values = {name: as_value(name, value) for name, value in as_named(features)[0].items()}
+    return {name: _plain(*value) for name, value in values.items() if value}
+
+
+def _plain(kind: str, content: Any) -> Any:
+    if kind == TIME:
+        return np.datetime64(int(content), "s")
+    return np.array(content, float) if kind == VECTOR else list(content) if kind == TAGS else content
+
+
+def to_json(described: list[Features]) -> tuple[list[Any], Floats]:
+    """The vectors come apart, end to end, as they are too many numbers for JSON."""
+    vectors = [np.zeros(0)]
+
+    def spelled(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            vectors.append(value)
+            return {VECTOR: value.size}
+        return {TIME: int(value.astype(int))} if isinstance(value, np.datetime64) else value
+
+    return [[(name, spelled(value)) for name, value in each.items()] for each in described], np.concatenate(vectors)
+
+
+def from_json(described: list[Any], vectors: Floats) -> list[Features]:
+    taken = 0
+
+    def read(value: Any) -> Any:
+        nonlocal taken
+        if not isinstance(value, dict):
+            return value
+        if TIME in value:
+            return _plain(TIME, value[TIME])
+        taken += value[VECTOR]
+        return vectors[taken - value[VECTOR] : taken]
+
+    return [{name: read(value) for name, value in each} for each in described]

@@ -1,0 +1,177 @@
+"""How a bandit hands requests to its state, which grows to fit them. See `features.requests`."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from polyarm.bandit.arm_statistics import ArmStatistics
+from polyarm.bandit.arms import as_name
+from polyarm.bandit.catalogue import Catalogue
+from polyarm.bandit.changing_arms import ChangingArms
+from polyarm.bandit.state import LOCKED
+from polyarm.core.errors import InputError
+from polyarm.core.problem import Room
+from polyarm.features.contexts import each_row, listed_contexts
+
+# The state is moved to one with this many times the slots when its weights are crowded.
+_GROWTH = 4
+# What `Auto()` has learned from contexts cannot go with it to its model for offers. It gives up this many rewards' worth.
+YOUNG = 1000
+_MOST_REPLAYED = 200_000
+
+
+class Offering(ChangingArms):
+    """These methods are called with the lock held. Given a new `Catalogue`, they take it on once nothing is refused."""
+
+    def _can_take_up_offers(self) -> bool:
+        schema = self._schema
+        young = not schema.uses_context or self._statistics().counts.sum() <= YOUNG
+        return bool(young) and schema.policy.offers and schema.arm_features is None and schema.arms.spelled_apart()
+
+    def _catalogue_for(self, features: str) -> Catalogue:
+        """The one in use, or a new one, for a call that brings these features."""
+        if self._catalogue:
+            return self._catalogue
+        policy = self._schema.policy
+        if not policy.offers:
+            raise InputError(f"{policy!r} cannot use {features}. Use Auto(), or a rule with model=Sparse().")
+        if not self._can_take_up_offers():
+            raise InputError(
+                f"This bandit cannot use {features} without losing what it has learned. Make a new one, with no arms "
+                "or with a dict of them, and teach it your log with update_many."
+            )
+        return Catalogue.of(dict.fromkeys(self._arms.index))
+
+    def _set_offer(self, catalogue: Catalogue, context: Any, offer: Any, least: int = 1) -> list[Any]:
+        """Hand the state a request. Returns the names of its arms, in order."""
+        encoder = catalogue.encoder
+        with encoder:
+            names, arms = catalogue.offer(offer, self._arms)
+            check_enough(len(names), least)
+            given = self._encoded(catalogue, context)
+            request = encoder.request(given, arms)
+            self._fit(catalogue, len(request), [given, *arms], context is not None)
+        self._bytes[: len(request)] = request
+        return names
+
+    def _encoded(self, catalogue: Catalogue, context: Any) -> bytes:
+        if context is None:
+            self._schema.blank_rows(0)
+        return catalogue.encoder.context(context)
+
+    def _each_offer(self, catalogue: Catalogue, contexts: Any) -> tuple[list[Any], int, Iterator[int]]:
+        """For a batch among all the registered arms: their names, the count of rows, and each row once it is set."""
+        encoder = catalogue.encoder
+        with encoder:
+            names, arms = catalogue.offer(None, self._arms)
+            rows = self._schema.counted(contexts)
+            given = (
+                [b""] * rows if rows is not None else each_row(encoder.context, enumerate(listed_contexts(contexts)))
+            )
+            longest = max(given, key=len, default=b"")
+            self._fit(catalogue, len(encoder.request(longest, arms)), [longest, *arms], rows is None and bool(given))
+
+        def set_each() -> Iterator[int]:
+            for row, context in enumerate(given):
+                request = encoder.request(context, arms)
+                self._bytes[: len(request)] = request
+                yield row
+
+        return names, len(given), set_each()
+
+    def _lessons(self, catalogue: Catalogue, rows: list[tuple[Any, Any, Any]]) -> list[bytes]:
+        """A request for each arm, context and features that a reward is about. The state is made ready for them."""
+        encoder, parts = catalogue.encoder, []
+
+        def lesson(row: tuple[Any, Any, Any]) -> bytes:
+            arm, context, features = row
+            name = as_name(arm)
+            registered = catalogue.features.get(name, self._arms.gone.get(name))
+            if registered is None and not self._arms.open and name not in self._arms.gone:
+                raise self._arms.unknown(name)
+            parts.extend([self._encoded(catalogue, context), catalogue.arm(name, features, registered)])
+            return encoder.request(parts[-2], parts[-1:])
+
+        with encoder:
+            lessons = [lesson(rows[0])] if len(rows) == 1 else each_row(lesson, enumerate(rows), "Row")
+            if lessons:
+                uses_context = any(context is not None for _, context, _ in rows)
+                self._fit(catalogue, max(map(len, lessons)), [max(parts, key=len), b""], uses_context)
+        return lessons
+
+    def _register(self, catalogue: Catalogue, name: Any, features: Any) -> None:
+        with catalogue.encoder:
+            arm = catalogue.encoder.arm(name, features)
+            self._fit(catalogue, 0, [b"", arm], False)
+            catalogue.register(name, features)
+        self._arms.add(name)
+
+    def _teach(self, lesson: bytes, reward: float, propensity: float, position: int) -> bool:
+        """False if a check for missing failures is due."""
+        self._bytes[: len(lesson)] = lesson
+        fine = self._update(0, reward, propensity, position)
+        if self._calls.crowded():
+            room = self._schema.room
+            assert room
+            self._rebuild(dataclasses.replace(self._schema, room=room._replace(slots=_GROWTH * room.slots)), 0)
+        return fine
+
+    def _update(self, arm: int, reward: float, propensity: float, position: int) -> bool:
+        """`position` is 0 where there was no slate."""
+        call = self._calls
+        return (
+            call.update_at(arm, reward, propensity, position - 1)
+            if position
+            else call.update(LOCKED, arm, reward, propensity)
+        )  # type: ignore[no-any-return]
+
+    def _fit(self, catalogue: Catalogue, length: int, parts: list[bytes], uses_context: bool) -> None:
+        """Make room for a request of so many bytes, with this context and these arms."""
+        schema, places = self._schema, len(parts) - 1
+        needed, room = catalogue.encoder.room(length, parts), schema.room
+        if room is None or places > schema.places or any(map(int.__gt__, needed, room)):
+            self._grow(catalogue, needed, places)
+        if uses_context and not self._schema.uses_context:
+            self._schema = dataclasses.replace(self._schema, uses_context=True)
+
+    def _grow(self, catalogue: Catalogue, needed: Room, places: int) -> None:
+        old, statistics = self._schema, self._statistics()
+        schema = old.offering(catalogue, needed, places)
+        if old.catalogue:
+            self._rebuild(schema, 0)
+            return
+        schema = dataclasses.replace(schema, uses_context=False)
+        self._rebuild(schema, 0, afresh=True)
+        rewards = self._state._rewards
+        for position, reward in _like(statistics):
+            arm = catalogue.arm(old.arms.names[position], None, None)
+            self._teach(catalogue.encoder.request(b"", [arm]), reward, 0.0, 0)
+        self._state._rewards = rewards
+        self._schema = dataclasses.replace(self._schema, uses_context=old.uses_context)
+
+
+def check_enough(size: int, least: int) -> None:
+    if size < least:
+        raise InputError(f"A slate of {least:,} needs as many arms, but only {size:,} are eligible.")
+
+
+def _like(record: ArmStatistics) -> list[tuple[int, float]]:
+    """Arms and rewards, mixed evenly, in which each arm has the mean and about the variance of its record."""
+    rows, share = [], min(_MOST_REPLAYED / max(record.counts.sum(), 1.0), 1.0)
+    for arm in np.flatnonzero(record.counts).tolist():
+        size, mean, variance = (
+            int(np.ceil(share * record.counts[arm])),
+            record.means[arm],
+            record.squares[arm] / record.counts[arm],
+        )
+        turns = np.arange(size + 1)
+        if mean != 0.0 and variance > 0.1 * mean**2:  # Such as clicks or orders: mostly nothing.
+            paid = np.diff(np.floor(turns * max(round(size / (1.0 + variance / mean**2)), 1) / size + 0.5))
+            rewards = paid * (mean * size / paid.sum()).round(12)
+        else:
+            signs = (-1.0) ** turns[:-1]
+            rewards = mean + (signs - signs.mean()) * np.sqrt(variance)
+        rows += zip((turns[:-1] + 0.5) / size, [arm] * size, rewards.tolist(), strict=True)
+    return [(arm, reward) for _, arm, reward in sorted(rows)]

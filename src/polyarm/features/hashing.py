@@ -1,0 +1,179 @@
+"""One side of a request, a context or an arm's features, turned into entries. See `requests`."""
+
+import functools
+import hashlib
+import math
+import struct
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.errors import InputError, shown
+from polyarm.features import contexts, requests
+from polyarm.features.contexts import LARGEST, TAGS, TEXT, TIME, Name, as_named, as_value, check_name, words
+from polyarm.features.schema import MOST_FEATURES, kind_clash
+from polyarm.features.times import Time
+
+# A context of more numbers than this, with no names, is one vector.
+_MOST_APART = 32
+# How many values' entries are kept ready. Memory stays bounded, as they are all dropped when there are more.
+_KEPT, _LONGEST_KEPT = 50_000, 400
+_TERMS = {contexts.NUMBER: requests.NUMBER_TERMS, TEXT: 2, TAGS: 1, TIME: 1, contexts.VECTOR: 1}
+
+entry = struct.Struct(f"{requests.ENTRY}d").pack
+
+
+def hashed(text: str) -> int:
+    """48 bits, which a float holds exactly. It is part of the saved format."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=6).digest(), "little")
+
+
+def spelling(name: Any) -> str:
+    """1 and 1.0 are one arm, as they are in a dict. So is "1", which is how a log in a file has it."""
+    return name if isinstance(name, str) else str(int(name) if name == int(name) else name)
+
+
+@functools.lru_cache(_KEPT)
+def name_entry(name: Hashable) -> bytes:
+    return entry(requests.NAME, requests.NAME_TERM, hashed(spelling(name)), 1.0)
+
+
+class Field:
+    """A feature. `detail` is a vector's length, or the first of its times."""
+
+    __slots__ = ("column", "detail", "kind", "ready", "term")
+
+    def __init__(self, kind: str, detail: float, term: int, column: int) -> None:
+        self.kind, self.detail, self.term, self.column = kind, detail, term, column
+        self.ready: dict[Any, bytes] = {}
+
+
+class HashingEncoder:
+    """Values are hashed, so only the features' names and kinds are learned. That happens at first sight.
+
+    >>> encoder = HashingEncoder()
+    >>> len(encoder.encode({"kind": "shoe", "tags": ["sale", "winter"]})) // 32  # Entries.
+    3
+    """
+
+    def __init__(self) -> None:
+        self.fields: dict[Name, Field] = {}
+        self.terms, self.columns, self._kept = requests.FIRST_TERM, 0, 0
+
+    def encode(self, features: Any) -> bytes:
+        parts: list[bytes] = []
+        for name, value in (features if type(features) is dict else _named(features)).items():
+            try:
+                field, kind = self.fields[name], type(value)
+                if kind is float and field.kind is contexts.NUMBER and -LARGEST <= value <= LARGEST:
+                    parts.append(entry(requests.NUMBER, field.term, 0, value))
+                else:
+                    parts.append(field.ready[tuple(value) if kind is list else value])
+            except (KeyError, TypeError):
+                parts.append(self._entries(name, value))
+        return b"".join(parts)
+
+    def _entries(self, name: Name, given: Any) -> bytes:
+        value = as_value(name, given)
+        if value is None:
+            return b""
+        kind, content = value
+        field = self.fields.get(name) or self.add(name, kind, _detail(kind, content))
+        if kind != field.kind:
+            kind, content = _converted(name, field, kind, content, given)
+        if kind == contexts.VECTOR:
+            if content.size != field.detail:
+                raise InputError(
+                    f"Feature {shown(name)} is a vector of {content.size:,} numbers, but has had {field.detail:,}. "
+                    "Give a vector the same length each time. If these are ids or tags, give them as strings."
+                )
+            return entry(requests.VECTOR, field.term, field.column, content.size) + content.tobytes()  # type: ignore[no-any-return]
+        if kind == contexts.NUMBER:
+            found = entry(requests.NUMBER, field.term, 0, content)
+        elif kind == TEXT:
+            found = _values(field.term, [content]) + _values(field.term + 1, words(name, content))
+        else:
+            found = _values(field.term, content if kind == TAGS else Time(field.detail).indicator_names(content))
+        if (
+            type(given) in (str, int, bool, list)
+            and len(found) <= _LONGEST_KEPT * 2
+            and len(str(given)) <= _LONGEST_KEPT
+        ):
+            self._keep(field, tuple(given) if type(given) is list else given, found)
+        return found
+
+    def _keep(self, field: Field, value: Any, found: bytes) -> None:
+        if self._kept == _KEPT:
+            self._kept = 0
+            for each in self.fields.values():
+                each.ready.clear()
+        field.ready[value], self._kept = found, self._kept + 1
+
+    def add(self, name: Name, kind: str, detail: float) -> Field:
+        if not isinstance(name, int):
+            check_name(name)
+        if len(self.fields) == MOST_FEATURES:
+            raise InputError(
+                f"Feature {shown(name)} would be one more than the limit of {MOST_FEATURES:,}. "
+                "Give a category as a value, like {'user': 'u17'}, and not as a name."
+            )
+        kind = next(known for known in _TERMS if known == kind)  # The very string, which is quicker to compare.
+        field = self.fields[name] = Field(kind, detail, self.terms, self.columns)
+        self.terms += _TERMS[kind]
+        self.columns += int(detail) if kind == contexts.VECTOR else 0
+        return field
+
+    def keep_first(self, count: int) -> None:
+        """Forget the features that came later, as a refused call must."""
+        while len(self.fields) > count:
+            _, field = self.fields.popitem()
+            self.terms, self.columns = field.term, field.column
+
+    def to_list(self) -> list[tuple[Name, str, float]]:
+        return [(name, field.kind, field.detail) for name, field in self.fields.items()]
+
+    @classmethod
+    def from_list(cls, fields: Iterable[Any]) -> "HashingEncoder":
+        encoder = cls()
+        for name, kind, detail in fields:
+            fits = type(detail) is int and 0 < detail <= contexts.LONGEST_VECTOR
+            if (
+                name in encoder.fields
+                or kind not in _TERMS
+                or not (fits or (kind != contexts.VECTOR and math.isfinite(detail)))
+            ):
+                raise ValueError(name)
+            encoder.add(name, kind, detail)
+        return encoder
+
+
+def _named(features: Any) -> dict[Any, Any]:
+    if type(features) is np.ndarray and features.ndim == 1 and features.size > _MOST_APART:
+        return {0: features}
+    row, length = as_named(features)
+    if (length or 0) > _MOST_APART and all(isinstance(value, int | float) for value in row.values()):
+        return {0: list(row.values())}
+    return row
+
+
+def _detail(kind: str, content: Any) -> float:
+    return content.size if kind == contexts.VECTOR else content if kind == TIME else 0  # type: ignore[no-any-return]
+
+
+def _converted(name: Name, field: Field, kind: str, content: Any, given: Any) -> tuple[str, Any]:
+    """One tag may come bare, and a category that is a whole number may come as that number."""
+    if (field.kind, kind) == (TAGS, TEXT):
+        return TAGS, [content]
+    if (
+        (field.kind, kind) == (TEXT, contexts.NUMBER)
+        and isinstance(given, int | np.integer)
+        and type(given) is not bool
+    ):
+        return TEXT, str(given)
+    raise kind_clash(name, field.kind, kind, given)
+
+
+def _values(term: int, texts: Any) -> bytes:
+    """Many values together weigh as much as one."""
+    return b"".join([entry(requests.VALUE, term, hashed(text), len(texts) ** -0.5) for text in texts])

@@ -1,0 +1,92 @@
+"""Contexts and offers, turned into requests. See `requests`."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.core.problem import Room
+from polyarm.features.contexts import is_table, table_rows
+from polyarm.features.hashing import HashingEncoder, entry, name_entry
+from polyarm.features.requests import ENTRY
+
+MOST_NUMBERS = 50_000_000
+# Of a context's terms times an arm's, each of which has statistics of its own.
+MOST_GROUPS = 250_000
+ARM_COLUMN = "arm"
+_FLOAT, _LONG = 8, 512
+
+
+def as_offer(arms: Any) -> Any:
+    """A table of arms as a dict from their names to their features. Anything else is left as it is."""
+    if type(arms) is list or isinstance(arms, Mapping | str) or not is_table(arms):
+        return arms
+    rows = table_rows(arms, empty=True)
+    if rows and ARM_COLUMN not in rows[0]:
+        raise InputError(f"A table of arms needs a column named 'arm', but its columns are {listed(rows[0])}.")
+    offer = {}
+    for number, row in enumerate(rows):
+        name = row.pop(ARM_COLUMN)
+        if not isinstance(name, Hashable) or name in offer:
+            raise InputError(f"Row {number} of the table of arms: {shown(name)} is repeated, or is not a name.")
+        offer[name] = row
+    return offer
+
+
+def has_features(offer: Any) -> bool:
+    return isinstance(offer, Mapping) and any(each is not None and each != {} for each in map(_if_dict, offer.values()))
+
+
+def has_long_vector(context: Any) -> bool:
+    """One that would make a model which weighs every pair of columns too slow."""
+    values = context.values() if isinstance(context, Mapping) else ()
+    return any(isinstance(value, list | tuple | np.ndarray) and np.size(value) > _LONG for value in values)
+
+
+def _if_dict(features: Any) -> Any:
+    return features if features is None or type(features) is dict else True
+
+
+class RequestEncoder:
+    """Used in a `with` block, it forgets the features that were new in it if the block fails."""
+
+    def __init__(self, contexts: HashingEncoder | None = None, arms: HashingEncoder | None = None) -> None:
+        self.contexts, self.arms = contexts or HashingEncoder(), arms or HashingEncoder()
+
+    def __enter__(self) -> None:
+        self._before = len(self.contexts.fields), len(self.arms.fields)
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure:
+            self.contexts.keep_first(self._before[0])
+            self.arms.keep_first(self._before[1])
+
+    def context(self, context: Any) -> bytes:
+        return b"" if context is None else self.contexts.encode(context)
+
+    def arm(self, name: Hashable, features: Any) -> bytes:
+        try:
+            return name_entry(name) if features is None else name_entry(name) + self.arms.encode(features)
+        except InputError as error:
+            raise InputError(f"The arm {shown(name)}: {error}") from None
+
+    def request(self, context: bytes, arms: list[bytes]) -> bytes:
+        length = ENTRY + (len(context) + sum(map(len, arms))) // _FLOAT
+        if length > MOST_NUMBERS:
+            raise InputError(
+                f"These {len(arms):,} arms and their context come to {length:,} numbers, and the limit is "
+                f"{MOST_NUMBERS:,}. Offer fewer at a time."
+            )
+        return b"".join([entry(length, len(arms), len(self.contexts.fields), len(self.arms.fields)), context, *arms])
+
+    def room(self, length: int, parts: Iterable[bytes]) -> Room:
+        """For a request of so many bytes, with these contexts and arms. It asks for no slots."""
+        contexts, arms = self.contexts, self.arms
+        if contexts.terms * arms.terms > MOST_GROUPS:
+            raise InputError(
+                f"{len(contexts.fields):,} features of the context and {len(arms.fields):,} of the arms make too many "
+                "pairs. Give a long run of numbers as one vector, and many yes-or-no features as one list of tags."
+            )
+        longest = max(map(len, parts)) // _FLOAT
+        return Room(length // _FLOAT, longest, contexts.terms, arms.terms, contexts.columns, arms.columns, 0)

@@ -1,0 +1,1 @@
+"""Weights for hashed values and for their pairs."""

@@ -1,0 +1,97 @@
+"""One side of a request as a sparse vector."""
+
+import math
+
+import numpy as np
+
+from polyarm.core.arrays import Floats
+from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.random import scramble
+from polyarm.core.state import State
+from polyarm.features import requests
+from polyarm.features.requests import AMOUNT, ENTRY, KEY, KIND, NAME, NUMBER, TERM, VECTOR
+from polyarm.models.sparse.knobs import Knobs
+from polyarm.models.sparse.scales import NumberScales, VectorScales
+
+# Stands for the value of a token that can equal no other's.
+NO_VALUE = -1.0
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Tokens(State):
+    """A token has a key, an amount, and the hash of its value. Each term present is a *run* of tokens.
+
+    A curve is a line between knots, so a number has a token for the knot on either side of it.
+    """
+
+    def __init__(self, side: int, terms: int, columns: int, longest: int) -> None:
+        self.numbers, self.vectors = NumberScales(terms), VectorScales(columns)
+        self._side, self._size, self._runs = side, 0, 0
+        tokens = 2 * longest + 1
+        self._keys, self._amounts, self._values = np.zeros(tokens, np.uint64), np.zeros(tokens), np.zeros(tokens)
+        # For each run: its term, its first token, how plausible it is that it matters, and whether it is a vector.
+        self._terms, self._starts = np.zeros(terms, np.int64), np.zeros(terms + 1, np.int64)
+        self._odds, self._dense = np.zeros(terms), np.zeros(terms, np.bool_)
+        self._salt = np.uint64(0)
+        self._k = Knobs()
+
+    @outlined
+    def read(self, x: Floats, at: int, learn: bool) -> int:
+        """Take the entries from `at` up to the next arm's, and return where that starts."""
+        start, end = at, int(x[requests.LENGTH])
+        odds = self._k.ODDS / (self._k.CROWD + x[requests.FEATURES + self._side])
+        self._size = self._runs = 0
+        self._begin(requests.CONSTANT_TERM, 1.0)
+        self._add(0, 1.0, NO_VALUE)
+        while at < end and (x[at + KIND] != NAME or (at == start and self._side == requests.ARM)):
+            kind, term, key, amount = x[at + KIND], int(x[at + TERM]), x[at + KEY], x[at + AMOUNT]
+            at += ENTRY
+            if kind == VECTOR:
+                self._read_vector(term, int(key), x[at : at + int(amount)], odds, learn)
+                at += int(amount)
+            elif kind == NUMBER:
+                self._read_number(term, amount, odds, learn)
+            else:
+                if term != self._terms[self._runs - 1]:
+                    self._begin(term, self._k.NAME if kind == NAME else odds)
+                self._add(int(key), amount, key)
+        self._starts[self._runs] = self._size
+        return at
+
+    def _begin(self, term: int, odds: float) -> None:
+        run, self._runs = self._runs, self._runs + 1
+        self._terms[run], self._starts[run], self._odds[run], self._dense[run] = term, self._size, odds, False
+        self._salt = scramble(np.uint64(2 * term + self._side + 1) * _STEP)
+
+    def _add(self, key: int, amount: float, value: float) -> None:
+        i, self._size = self._size, self._size + 1
+        self._keys[i], self._amounts[i], self._values[i] = scramble(self._salt + np.uint64(key)), amount, value
+
+    def _read_number(self, term: int, value: float, odds: float, learn: bool) -> None:
+        if learn:
+            self.numbers.learn(term, value)
+        z = self.numbers.standard(term, value)
+        if abs(z) > 2.0:  # Beyond this, each knot is further from the last, so a long tail takes few.
+            z = math.copysign(2.0 + math.log(min(abs(z), 1e9) - 1.0), z)
+        self._begin(term, odds)
+        self._add(0, min(max(z, -self._k.CLIP), self._k.CLIP), NO_VALUE)
+        for curve, spacing, share in (1, self._k.COARSE, self._k.PC), (2, self._k.FINE, self._k.PF):
+            knot = math.floor(z / spacing)
+            past, key = z / spacing - knot, 1000 * self.numbers.epochs[term] + 500 + int(knot)
+            self._begin(term + curve, share * odds)
+            self._add(key, 1.0 - past, NO_VALUE)
+            self._add(key + 1, past, NO_VALUE)
+        if abs(value) < 2.0**62 and value == math.floor(value):
+            self._begin(term + 3, self._k.PE * odds)
+            self._add(int(value) & (2**63 - 1), 1.0, abs(value))
+
+    def _read_vector(self, term: int, column: int, vector: Floats, odds: float, learn: bool) -> None:
+        if learn:
+            self.vectors.learn(column, vector)
+        self._begin(term, odds * self._k.PV)
+        first, self._dense[self._runs - 1] = self._size, True
+        keys, values, salt = self._keys[first:], self._values[first:], self._salt
+        for j in range(vector.size):
+            keys[j], values[j] = scramble(salt + np.uint64(j)), -2.0 - j - 1e4 * vector.size
+        self.vectors.standardise(column, vector, self._amounts[first:])
+        self._size += vector.size
