@@ -1,7 +1,7 @@
 """CSV that is inert in a spreadsheet, and that `read_table` reads back to the same values.
 
 A spreadsheet runs a cell that starts with = + - or @, so such text gets a leading apostrophe. The reader
-trims cells, so text with space at either end stands between two apostrophes.
+trims cells, so text with space at either end stands between two apostrophes. A list is written as JSON.
 """
 
 import polars as pl
@@ -18,11 +18,18 @@ def to_csv(frame: pl.DataFrame, header: bool = True) -> str:
     """
     # Polars takes the names * and ^...$ as patterns.
     columns, names = [column.alias("") for column in frame], _escape(pl.Series(frame.columns, dtype=pl.String))
+    columns = [as_json(c) if c.dtype.is_nested() else c for c in columns]
     columns = [_escape(c.cast(pl.String)) if c.dtype in (pl.String, pl.Categorical, pl.Enum) else c for c in columns]
     # A spreadsheet set to split at semicolons or tabs would start a new cell there, unless it is quoted.
     splits = any(cells.str.contains("[;\t]").any() for cells in (names, *columns) if cells.dtype == pl.String)
     inert = pl.DataFrame(dict(zip(names, columns, strict=True)))
     return inert.write_csv(include_header=header, quote_style="non_numeric" if splits else "necessary")
+
+
+def as_json(cells: pl.Series) -> pl.Series:
+    """A column of lists or structs as JSON text. An empty cell stays null."""
+    objects = cells.alias("x").to_frame().to_struct().struct.json_encode()
+    return objects.str.strip_prefix('{"x":').str.strip_suffix("}").replace("null", None)
 
 
 def _escape(cells: pl.Series) -> pl.Series:

@@ -40,6 +40,8 @@ def read_table(source: object, columns: Wanted = None, empty: bool = False, enco
         table = _read_path(Path(os.fsdecode(source)), columns, encoding)
     else:
         table = source if isinstance(source, Table) else read_frame(source)
+    if columns and not callable(columns):
+        columns = [name for name in columns if not table.is_struct(name)]
     table = replace(table, columns=choose_columns(columns, table.columns, table.name))
     if not len(table) and not empty:
         raise InputError(f"{table.name} has no rows. Expected rows of data below the column names.")

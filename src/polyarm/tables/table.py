@@ -16,7 +16,9 @@ from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.tables.cells.column import Cells, Column
 from polyarm.tables.cells.kinds import as_numbers, infer_kind, tidied
+from polyarm.tables.cells.lists import as_features, holds_features, parse_tags
 from polyarm.tables.cells.numbers import Notation
+from polyarm.tables.export import as_json
 
 # Columns are fetched from a query together, which is quicker but holds them all, up to this many cells.
 _FETCHED_CELLS = 2**24
@@ -85,6 +87,8 @@ class Table:
     notation: Notation | None = None
     """Set for a file of text, whose columns have no types but those that their cells show."""
     taken: Ints | None = field(default=None, repr=False)
+    nested: Source | None = field(default=None, repr=False)
+    """The cells as they were before the fields of structs became columns, if there are structs."""
 
     def __len__(self) -> int:
         return self.rows
@@ -108,8 +112,12 @@ class Table:
     def text(self, column: str, missing: bool = False) -> pl.Series:
         """The column as text, so that 007 is not 7. An empty cell is refused, or null if `missing`.
 
-        A cell that holds a list comes out as a JSON array. The series does not bear the column's name.
+        A list or a struct comes out as JSON. A struct goes by its own name, though `columns` lists only its fields.
+        The series does not bear the column's name.
         """
+        if self.nested and self.is_struct(column):
+            whole = replace(self, cells=self.nested, columns=tuple(self.nested.schema), nested=None)
+            return whole.text(column, missing)
         found = self._column(column, lists=True)
         cells = found.cells
         if cells.dtype.is_float():
@@ -122,11 +130,26 @@ class Table:
         elif cells.dtype == pl.Duration:
             cells = cells.dt.to_string()
         elif cells.dtype.is_nested():
-            objects = cells.alias("x").to_frame().to_struct().struct.json_encode()
-            cells = objects.str.strip_prefix('{"x":').str.strip_suffix("}").replace("null", None)
+            cells = as_json(cells)
         if not missing:
             found.refuse(cells.is_null(), "a value")
         return found.spread(cells.cast(pl.String))
+
+    def tags(self, column: str) -> pl.Series:
+        """A column of text, as lists: the one that a cell spells in JSON, or else the cell as one tag."""
+        found = Column(self.find(column), self.where, self.text(column, missing=True))
+        return as_features(found, parse_tags(found.cells))
+
+    def holds_lists(self, column: str) -> bool:
+        """Whether it has a type of lists, as against text that spells them."""
+        return self.cells.schema[self.find(column)].is_nested()
+
+    def is_struct(self, name: str) -> bool:
+        """Whether it is no column's name, but that of a struct whose fields are columns."""
+        if self.nested is None or name in self.cells.schema:
+            return False
+        structs = (column for column, kind in self.nested.schema.items() if kind == pl.Struct)
+        return plain_name(str(name)) in map(plain_name, structs)
 
     def numbers(self, column: str, missing: bool = False, counts: bool = False) -> Floats:
         """The column as finite numbers, read-only. An empty cell is refused, or NaN if `missing`.
@@ -153,16 +176,15 @@ class Table:
         return values
 
     def features(self, columns: Iterable[str]) -> pl.DataFrame:
-        """The columns as numbers, booleans, times or categorical text. Null is a missing value."""
+        """The columns as numbers, booleans, times, categorical text, or lists of floats or strings. Null is missing."""
         names, features = list(dict.fromkeys(map(self.find, columns))), list[pl.Series]()
         together = max(_FETCHED_CELLS // max(len(self), 1), 1)
         with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
             each = threads.map if len(self) >= _THREADED_ROWS else map
             for start in range(0, len(names), together):
                 group = names[start : start + together]
-                features += each(
-                    functools.partial(self._feature, self._fetch(group, categories=not self.notation)), group
-                )
+                unpack = self._fetch(group, holds_features, categories=not self.notation)
+                features += each(functools.partial(self._feature, unpack), group)
         return pl.DataFrame(dict(zip(names, features, strict=True)) or None, height=len(self))
 
     @functools.cached_property
@@ -175,6 +197,8 @@ class Table:
         values = infer_kind(column, self.notation) if self.notation and from_text else column.cells
         if values.dtype == pl.String:
             values = values.cast(pl.Categorical)
+        elif values.dtype.is_nested():
+            values = as_features(column, values)
         elif values.dtype.is_float() or values.dtype.is_decimal():
             values = values.cast(pl.Float64) if values.dtype.is_decimal() else values
             if not math.isfinite(values.sum()):
@@ -187,18 +211,21 @@ class Table:
 
     def _column(self, column: str, lists: bool = False) -> Column:
         name = self.find(column)
-        found = self._fetch([name], lists)(name)
+        found = self._fetch([name], lambda kind: lists)(name)
         if found.cells.dtype == pl.Categorical:
             return replace(found, cells=found.cells.cast(pl.String))
         return tidied(found) if self.notation and found.cells.dtype == pl.String else found
 
-    def _fetch(self, names: list[str], lists: bool = False, categories: bool = False) -> Callable[[str], Column]:
+    def _fetch(
+        self, names: list[str], may_nest: Callable[[pl.DataType], bool], categories: bool = False
+    ) -> Callable[[str], Column]:
         for name in names:
             kind = self.cells.schema[name]
-            if (kind.is_nested() and not lists) or isinstance(kind, pl.Object | pl.Binary | pl.BaseExtension):
+            if (kind.is_nested() and not may_nest(kind)) or isinstance(kind, pl.Object | pl.Binary | pl.BaseExtension):
+                lists = ", or in each a list of numbers or of strings" * may_nest(pl.List(pl.String))
                 raise InputError(
                     f"{self.name}: column {shown(name)} holds {kind} values. "
-                    "Expected one number, boolean, date or text in each cell."
+                    f"Expected one number, boolean, date or text in each cell{lists}."
                 )
         cells = self.cells.fetch(names, categories)
 

@@ -46,5 +46,6 @@ class Column:
         if wrong.any():
             row = self.spread(wrong).arg_true()[0]
             cell = self.cells[row if self.codes is None else self.codes[row]]
+            cell = cell.to_list() if isinstance(cell, pl.Series) else cell
             given = "is empty" if cell is None else f"has {shown(cell)}"
             raise InputError(f"{self.locate(row)}: column {shown(self.name)} {given}. Expected {expected}.")

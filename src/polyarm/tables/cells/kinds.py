@@ -1,4 +1,4 @@
-"""From a column of a file's text to what it holds: numbers, booleans, dates or words."""
+"""From a column of a file's text to what it holds: numbers, booleans, dates, lists or words."""
 
 from dataclasses import replace
 
@@ -7,10 +7,11 @@ import polars as pl
 
 from polyarm.tables.cells.column import Column
 from polyarm.tables.cells.dates import LOOKS_LIKE_DATE, parse_dates
+from polyarm.tables.cells.lists import parse_lists
 from polyarm.tables.cells.numbers import LOOKS_LIKE_NUMBER, Notation, bare_numbers, parse_numbers
 from polyarm.tables.export import unescape
 
-# These mean "missing" among numbers, booleans and dates. Among words they are words: NA is Namibia.
+# These mean "missing" among numbers, booleans, dates and lists. Among words they are words: NA is Namibia.
 _MISSING = ["NA", "na", "N/A", "n/a", "#N/A", "NULL", "null", "None", "none", "?", "-", "–", "—", "\\N"]
 _BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _LEADING_ZERO = r"^0\d+$"
@@ -58,6 +59,8 @@ def _infer_from_spelling(column: Column, notation: Notation) -> pl.Series:
     absent = cells.is_in(_MISSING)
     present = cells.set(absent, None) if absent.any() else cells
     first = present.drop_nulls().head(10_000).unique()
+    if len(first) and first.str.starts_with("[").all() and (lists := parse_lists(present)) is not None:
+        return lists
     if not first.str.contains(f"{LOOKS_LIKE_NUMBER}|{LOOKS_LIKE_DATE}").any():
         booleans = len(first) and all(some.str.contains("^(?i:true|false)$").all() for some in (first, present))
         return present.str.len_bytes() == len("true") if booleans else cells

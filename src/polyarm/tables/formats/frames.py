@@ -4,12 +4,15 @@ import sys
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
 from polyarm.tables.cells.column import Cells
 from polyarm.tables.table import Table
+
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 class Frame:
@@ -50,6 +53,8 @@ def read_frame(source: Any) -> Table:
     pandas = sys.modules.get("pandas")
     try:
         if isinstance(source, list | tuple) and all(isinstance(row, dict) for row in source):
+            if names := {name for row in source for name, cell in row.items() if isinstance(cell, _LISTS)}:
+                source = [row | {name: _as_list(row[name]) for name in row.keys() & names} for row in source]
             return from_frame(pl.DataFrame(source, infer_schema_length=None, strict=False))
         if pandas and isinstance(source, pandas.DataFrame):
             # A named index is data, as after groupby("arm").sum().
@@ -74,6 +79,7 @@ def read_frame(source: Any) -> Table:
 def from_frame(
     frame: pl.DataFrame | pl.LazyFrame, name: str = "the table", first_row: int = 0, categorical: Collection[str] = ()
 ) -> Table:
+    nested = Frame(frame, name) if pl.Struct in frame.collect_schema().dtypes() else None
     # The fields of a nested object become columns, named like context.device.
     while pl.Struct in frame.collect_schema().dtypes():
         frame = frame.unnest(pl.selectors.struct(), separator=".")
@@ -81,7 +87,7 @@ def from_frame(
     rows = len(frame) if isinstance(frame, pl.DataFrame) else frame.select(pl.len()).collect().item()
     limits.check_size(name, len(cells.schema), limits.MOST_COLUMNS, "columns")
     limits.check_size(name, rows, limits.MOST_ROWS, "rows")
-    return Table(name, cells, tuple(cells.schema), rows, first_row)
+    return Table(name, cells, tuple(cells.schema), rows, first_row, nested=nested)
 
 
 def in_utc(kind: Any) -> Any:
@@ -98,7 +104,9 @@ def _from_columns(columns: list[tuple[object, Any]], height: int | None = None) 
     for name, cells in ((str(name), cells) for name, cells in columns):
         if name in found:
             raise InputError(f"The table has more than one column named {shown(name)}. Give each its own name.")
-        if type(cells).__module__.startswith(("pandas", "pyarrow")) and hasattr(cells, "__len__"):
+        if _needs_lists(cells):
+            cells = list(map(_as_list, cells))
+        elif type(cells).__module__.startswith(("pandas", "pyarrow")) and hasattr(cells, "__len__"):
             import pyarrow as pa
 
             array = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells)
@@ -110,3 +118,25 @@ def _from_columns(columns: list[tuple[object, Any]], height: int | None = None) 
             cells = pl.from_arrow(array.cast(in_utc(array.type)))
         found[name] = cells
     return from_frame(pl.DataFrame(found or None, strict=False, height=height), categorical=categorical)
+
+
+def _needs_lists(cells: Any) -> bool:
+    """Whether a column of Python objects has lists in forms that Polars or Arrow would refuse, or turn into text."""
+    if not isinstance(cells, list | tuple) and str(getattr(cells, "dtype", "")) != "object":
+        return False
+    kinds = set(map(type, cells))
+    if kinds == {np.ndarray}:
+        # Arrays of one type are taken as they are, which spares a Python float for each number.
+        return len({cell.dtype for cell in cells}) > 1 or next(iter(cells)).dtype.kind != "f"
+    return any(issubclass(kind, _LISTS) for kind in kinds)
+
+
+def _as_list(cell: Any) -> Any:
+    """A cell of a column of lists. A string among them is one tag, and pandas marks a missing list as NaN or NA."""
+    if isinstance(cell, np.ndarray):
+        return cell.tolist()
+    if isinstance(cell, set | frozenset):
+        return sorted(cell)
+    if isinstance(cell, list | tuple | str):
+        return [cell] if isinstance(cell, str) else list(cell)
+    return None if type(cell).__name__ == "NAType" or (isinstance(cell, float) and cell != cell) else cell
