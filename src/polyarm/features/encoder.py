@@ -1,6 +1,5 @@
 """Contexts as users have them, turned into the vectors that models need."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,24 +7,12 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
-from polyarm.features.contexts import (
-    LARGEST,
-    NUMBER,
-    TEXT,
-    TIME,
-    Name,
-    Value,
-    as_named,
-    as_value,
-    check_name,
-    each_row,
-    is_table,
-)
+from polyarm.features.contexts import LARGEST, Name, as_named, each_row, is_table
 from polyarm.features.rows import RowReader
-from polyarm.features.schema import MOST_FEATURES, Schema
+from polyarm.features.saved import schema_from_json, schema_to_json
+from polyarm.features.schema import Schema
 
 MOST_CELLS = 10**9
-_VERSION = 1
 _ARRAY, _FLOAT = np.ndarray, np.dtype(np.float64)
 
 
@@ -42,6 +29,11 @@ class Encoder:
     [30.0, 0.0, 1.0, 1.0]
     >>> encoder.names
     ('age', 'device=phone', 'age (missing)', 'device=laptop')
+    >>> encoder = Encoder()
+    >>> encoder.learn({"photo": [0.5, 2], "tags": ["sale", "new"], "title": "Red boot"}).tolist()
+    [0.5, 2.0, 1.0, 1.0, 1.0, 1.0, 1.0]
+    >>> encoder.names
+    ('photo[0]', 'photo[1]', 'tags=new', 'tags=sale', 'title=Red boot', 'title (word boot)', 'title (word red)')
     """
 
     def __init__(self, reader: RowReader | None = None) -> None:
@@ -59,6 +51,16 @@ class Encoder:
     def features(self) -> tuple[Name, ...]:
         """The names, or positions, of the features behind the columns."""
         return tuple(self._reader.schema.features)
+
+    @property
+    def crowded(self) -> bool:
+        """Whether a category, tag or word has been hashed into a pool, for want of a column of its own."""
+        return self._reader.schema.terms.crowded
+
+    @property
+    def has_text(self) -> bool:
+        """Whether any feature is text or tags."""
+        return self._reader.schema.has_text
 
     def copy(self) -> "Encoder":
         return Encoder(self._reader)
@@ -93,7 +95,7 @@ class Encoder:
         if self.write(context, vector, strict=True):
             return vector
         row, length = as_named(context)
-        values = [(name, reader.schema.value(name, row.get(name))) for name in {*row, *reader.early_numbers}]
+        values = [(name, reader.schema.value(name, row.get(name))) for name in {*row, *reader.early}]
         self._reader = RowReader(reader.schema.learned([values], length))
         return self.encode(context)
 
@@ -158,37 +160,8 @@ class Encoder:
         return Encoder.from_json, (self.to_json(),)
 
     def to_json(self) -> str:
-        """The values that added columns, in order. Learning them again rebuilds the encoder."""
-        schema = self._reader.schema
-        return json.dumps({"version": _VERSION, "length": schema.length, "history": schema.history})
+        return schema_to_json(self._reader.schema)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Encoder":
-        try:
-            saved = json.loads(text)
-            if saved["version"] != _VERSION:
-                raise InputError(f"its version is {shown(saved['version'])}, and this polyarm reads {_VERSION}")
-            length = saved["length"]
-            if length is not None and not (type(length) is int and 0 < length <= MOST_FEATURES):
-                raise InputError(f"its length is {shown(length)}")
-            history = [[_saved(name, value, length) for name, value in row] for row in saved["history"]]
-            kinds = {(name, value[0]) for row in history for name, value in row if value}
-            if len(kinds) != len(dict(kinds)):
-                raise InputError("a feature has two kinds")
-            schema = Schema().learned(history, length)
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
-            raise InputError(f"The saved encoder cannot be read: {error}") from None
-        return cls(RowReader(schema))
-
-
-def _saved(name: Any, value: Any, length: int | None) -> tuple[Name, Value]:
-    if length is None:
-        check_name(name)
-    elif type(name) is not int or not 0 <= name < length:
-        raise InputError(f"it has no position {shown(name)}")
-    if value is None:
-        return name, None
-    kind, content = value
-    if as_value(name, content) != ({NUMBER: NUMBER, TIME: NUMBER, TEXT: TEXT}[kind], content):
-        raise InputError(f"{shown(content)} is not of the kind {kind}")
-    return name, (kind, content)
+        return cls(RowReader(schema_from_json(text)))

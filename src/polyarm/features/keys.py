@@ -18,6 +18,7 @@ class Keys:
 
     width = 2
     features = ()
+    crowded = has_text = False
 
     def encode(self, context: Any) -> Floats:
         if not isinstance(context, str) and (hasattr(context, "keys") or hasattr(context, "_asdict")):

@@ -1,6 +1,6 @@
 """Which columns each feature of a context has, and how they are added as new values appear.
 
-A value becomes an amount in its feature's column, if it is a number, and some indicators: columns that it adds 1 to.
+A number or a vector becomes amounts in its feature's columns. Any value may have indicators: columns that it adds 1 to.
 `Number.amount` and `Schema.indicators` say which, for single contexts and tables alike.
 
 A row that was learned before a column existed counts as 0 in it. Every encoding here makes that true:
@@ -8,72 +8,36 @@ encoding an old row again gives the old vector, padded with zeros.
 """
 
 import copy
-import re
-import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any
 
 from polyarm.core.errors import InputError, shown
-from polyarm.features.contexts import LONGEST_NAME, NUMBER, TEXT, TIME, Name, Value, as_value, label
+from polyarm.features.contexts import NUMBER, TAGS, TEXT, TIME, VECTOR, Name, Value, as_value, label, words
+from polyarm.features.kinds import Number, Tags, Text, Vector, check_vector_length
 from polyarm.features.times import Time
+from polyarm.features.vocabulary import TermColumns, Vocabulary
 
 MOST_FEATURES = 2048
-# A linear model costs its width squared, so all categories together get at most 384 + 4 × 32 columns.
-OWN_COLUMNS, ALL_OWN_COLUMNS = 48, 384
-BUCKETS, POOLS = 32, 4
-_NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
-
-@dataclass(frozen=True)
-class Number:
-    """A missing number counts as the `first` one seen, with an indicator that says so.
-
-    One that came `late`, after the first context, is measured from its first value and has an indicator for being
-    present. The earlier rows, which are 0 in both columns, then read as having lacked it.
-    """
-
-    kind: ClassVar[str] = NUMBER
-    column: int
-    first: float
-    late: bool
-    indicator: int | None = None
-
-    def amount(self, value: Any) -> Any:
-        """What its column holds, for one value or an array of them."""
-        return value - self.first if self.late else value
-
-
-@dataclass(frozen=True)
-class Text:
-    """One column for each of the first categories. Later ones are hashed into a pool of columns."""
-
-    kind: ClassVar[str] = TEXT
-    columns: dict[str, int] = field(default_factory=dict)
-    pool: int | None = None
-
-    @property
-    def numbered(self) -> bool:
-        """Categories that are numbers, as in a `pd.Categorical` of them, come as numbers in the frame's rows."""
-        return bool(_NUMERAL.fullmatch(next(iter(self.columns), "")))
-
-    def category(self, number: Any) -> str:
-        whole = number % 1 == 0 and "." not in next(iter(self.columns))
-        return str(int(number) if whole else float(number))
+Feature = Number | Time | Text | Tags
 
 
 class Schema:
     """The features learned so far. Learning makes a new one, so it can be shared and never half changes."""
 
-    def __init__(self) -> None:
-        self.features: dict[Name, Number | Time | Text] = {}
+    def __init__(self, counts_words: bool = True) -> None:
+        self.counts_words = counts_words
+        self.features: dict[Name, Feature] = {}
         self.column_names: list[str] = []
         self.length: int | None = None
         """How long each context is, if they are sequences."""
         self.history: list[list[tuple[Name, Value]]] = []
         """For the first context, and each later one that added columns, the values that added them."""
-        self._buckets: dict[int, int] = {}
-        self._own_columns = self._pools = 0
+        self.has_text = False
+        self.terms = TermColumns()
+        self._counted = 0
+        """The features so far, with a vector as many as its numbers."""
 
     def value(self, name: Name, given: Any) -> Value:
         """What was given for a feature, if it is of the feature's kind."""
@@ -81,7 +45,11 @@ class Schema:
         if value and feature and value[0] != feature.kind:
             if value[0] == NUMBER and isinstance(feature, Text) and feature.numbered and not isinstance(given, bool):
                 return TEXT, feature.category(given)
+            if value[0] == TEXT and isinstance(feature, Tags):
+                return TAGS, (value[1],)
             self.check_kind(name, value[0], given)
+        if value and isinstance(feature, Vector):
+            check_vector_length(name, feature.first.size, value[1].size)
         return value
 
     def check_kind(self, name: Name, kind: str, value: object) -> None:
@@ -105,17 +73,21 @@ class Schema:
     def indicators(self, name: Name, content: Any) -> list[int | None]:
         """The columns that a known feature's value adds 1 to. None stands for one that learning it would add."""
         feature = self.features[name]
-        if isinstance(feature, Text) and content in feature.columns:
-            return [feature.columns[content]]
         if isinstance(feature, Number):
             return [feature.indicator] if feature.late == (content is not None) else []
         if content is None:
             return []
         if isinstance(feature, Time):
             return list(map(feature.columns.get, feature.indicator_names(content)))
-        if feature.pool is None or self._has_room(feature, content):
-            return [None]
-        return [self._buckets.get(_bucket(feature.pool, name, content))]
+        if isinstance(feature, Tags):
+            return self._term_indicators(feature.tags, content)
+        found = self.terms.indicators(feature.categories, content)
+        if feature.words and (terms := words(name, content)):
+            found += self._term_indicators(feature.words, terms)
+        return found
+
+    def _term_indicators(self, vocabulary: Vocabulary, terms: Iterable[str]) -> list[int | None]:
+        return [column for term in terms for column in self.terms.indicators(vocabulary, term)]
 
     def learned(self, rows: Iterable[Iterable[tuple[Name, Value]]], length: int | None = None) -> "Schema":
         """With columns for these rows' values, which have been checked. An absent name is not missing."""
@@ -123,7 +95,9 @@ class Schema:
         vars(new).update({name: copy.copy(value) for name, value in vars(self).items()})
         new.length = self.length or length or None
         for row in rows:
-            added = [(name, value) for name, value in sorted(row) if new._add(name, value)]
+            # A vector may be the caller's own array, which the caller is free to change.
+            kept = ((name, (VECTOR, value[1].copy()) if value and value[0] == VECTOR else value) for name, value in row)
+            added = [(name, value) for name, value in sorted(kept) if new._add(name, value)]
             if added or not new.history:
                 new.history.append(added)
         return new
@@ -143,45 +117,52 @@ class Schema:
             column = self._new_column(f"{label(name)} ({'present' if feature.late else 'missing'})")
             self.features[name] = replace(feature, indicator=column)
         elif isinstance(feature, Text):
-            self._add_category(name, feature, content)
+            categories = self._with_terms(feature.categories, [content])
+            self.features[name] = Text(
+                categories, feature.words and self._with_terms(feature.words, words(name, content))
+            )
+        elif isinstance(feature, Tags):
+            self.features[name] = Tags(self._with_terms(feature.tags, content))
         else:
             lacking = [each for each in feature.indicator_names(content) if each not in feature.columns]
             columns = {each: self._new_column(f"{label(name)} ({each})") for each in lacking}
             self.features[name] = replace(feature, columns=feature.columns | columns)
         return True
 
-    def _new_feature(self, name: Name, kind: str, content: Any) -> Number | Time | Text:
-        if len(self.features) == MOST_FEATURES:
-            raise InputError(
+    def _new_feature(self, name: Name, kind: str, content: Any) -> Feature:
+        self._counted += content.size if kind == VECTOR else 1
+        if self._counted > MOST_FEATURES:
+            raise self._too_many(name, kind, content)
+        late = bool(self.history)
+        if kind == NUMBER:
+            return Number(self._new_column(label(name)), content, late)
+        if kind == VECTOR:
+            columns = [self._new_column(f"{label(name)}[{at}]") for at in range(content.size)]
+            return Vector(columns[0], content, late)
+        if kind == TIME:
+            return Time(content)
+        self.has_text = True
+        if kind == TAGS:
+            return Tags(Vocabulary(name))
+        return Text(Vocabulary(name), Vocabulary(name, of_words=True) if self.counts_words else None)
+
+    def _too_many(self, name: Name, kind: str, content: Any) -> InputError:
+        if self._counted == len(self.features) + 1:
+            return InputError(
                 f"Feature {shown(name)} would be one more than the limit of {MOST_FEATURES:,}. "
                 "Give a category as a value, like {'user': 'u17'}, and not as a name."
             )
-        if kind == NUMBER:
-            return Number(self._new_column(label(name)), content, late=bool(self.history))
-        return Time(content) if kind == TIME else Text()
+        size = f", a vector of {content.size:,} numbers," if kind == VECTOR else ""
+        return InputError(
+            f"Feature {shown(name)}{size} would make {self._counted:,} features, and the limit is {MOST_FEATURES:,}. "
+            "Each number of a vector counts as one. Give shorter vectors, such as their first principal components."
+        )
 
-    def _add_category(self, name: Name, feature: Text, text: str) -> None:
-        if self._has_room(feature, text):
-            column = self._new_column(f"{label(name)}={text}")
-            self.features[name] = replace(feature, columns=feature.columns | {text: column})
-            self._own_columns += 1
-            return
-        if (pool := feature.pool) is None:
-            pool = self._pools % POOLS
-            self.features[name] = replace(feature, pool=pool)
-            self._pools += 1
-        if (bucket := _bucket(pool, name, text)) not in self._buckets:
-            self._buckets[bucket] = self._new_column(f"{label(name)} (other {bucket % BUCKETS})")
-
-    def _has_room(self, feature: Text, text: str) -> bool:
-        return len(feature.columns) < OWN_COLUMNS and self._own_columns < ALL_OWN_COLUMNS and len(text) <= LONGEST_NAME
+    def _with_terms(self, vocabulary: Vocabulary, terms: Iterable[str]) -> Vocabulary:
+        for term in terms:
+            vocabulary = self.terms.add(vocabulary, term, self._new_column)
+        return vocabulary
 
     def _new_column(self, name: str) -> int:
         self.column_names.append(name)
         return len(self.column_names) - 1
-
-
-def _bucket(pool: int, name: Name, text: str) -> int:
-    # Python's own hash differs between processes. The product spreads CRC's regular low bits.
-    code = zlib.crc32(f"{name}={text}".encode("utf-8", "surrogatepass")) * 0x9E3779B1 % 2**32
-    return pool * BUCKETS + (code * BUCKETS >> 32)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.features.batches import kind_and_values
+from polyarm.features.columns import kind_and_values
 from polyarm.features.contexts import TIME
 from polyarm.features.times import DAY, WEEKDAYS, weekday
 
