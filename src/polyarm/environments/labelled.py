@@ -22,7 +22,7 @@ class _Rows(NamedTuple):
 
 
 class LabelledTable(TableEnvironment):
-    """Each row is a context, and each distinct `label` an arm. The other columns may be numbers or text.
+    """Each row is a context, and each distinct `label` an arm. The other columns may be numbers, text or lists.
 
     The row's own label pays 1 at the first of the `rates`, and any other at the second. The rows are
     shuffled anew for each run and each pass, unless `shuffle` is off.

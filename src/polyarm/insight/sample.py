@@ -12,7 +12,19 @@ from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.features.batches import as_sequences
-from polyarm.features.contexts import TEXT, TIME, as_named, as_row, as_value, each_row, is_table, label, table_rows
+from polyarm.features.contexts import (
+    TAGS,
+    TEXT,
+    TIME,
+    VECTOR,
+    as_named,
+    as_row,
+    as_value,
+    each_row,
+    is_table,
+    label,
+    table_rows,
+)
 from polyarm.features.keys import has_met
 from polyarm.tables.reader import read_table
 
@@ -41,13 +53,19 @@ def draw_sample(
     if bandit.policy.keyed:
         return _of_keys(bandit, table_rows(table), total)
     bandit.values_many(table)  # What it refuses is named by its row in the source.
+    for name in names:
+        if _takes(bandit, name, [""]):
+            raise _is_list(name)
     columns = [
         # In a file, only the bandit can tell that 7 is a category.
         table.text(name, missing=True)
-        if table.notation and _is_category(bandit, name)
+        if table.notation and _takes(bandit, name, "")
         else table.features([name]).to_series()
         for name in names
     ]
+    for name, column in zip(names, columns, strict=True):
+        if column.dtype == pl.List:
+            raise _is_list(name)
     return _of_frame(pl.DataFrame(dict(zip(names, columns, strict=True))), total, bandit.values_many)
 
 
@@ -57,10 +75,17 @@ def _chosen(total: int, size: int, random: np.random.Generator) -> Ints:
     return random.choice(total, min(size, total), replace=False)
 
 
-def _is_category(bandit: Bandit, name: str) -> bool:
+def _takes(bandit: Bandit, name: str, value: object) -> bool:
     with contextlib.suppress(InputError):
-        return bool(bandit.values({name: ""}))
+        return bool(bandit.values({name: value}))
     return False
+
+
+def _is_list(name: object) -> InputError:
+    return InputError(
+        f"Feature {shown(name)} is a vector or tags, which explain cannot describe. "
+        "It takes numbers, booleans, times and text."
+    )
 
 
 def _some_rows(bandit: Bandit, contexts: Any, size: int, random: np.random.Generator) -> tuple[int, list[Any]]:
@@ -93,6 +118,8 @@ def _frame(columns: dict[Any, list[Any]]) -> pl.DataFrame:
 def _column(name: Any, cells: list[Any]) -> pl.Series:
     values = [as_value(name, cell) for cell in cells]
     kinds = {value[0] for value in values if value}
+    if kinds & {TAGS, VECTOR}:
+        raise _is_list(name)
     if TEXT in kinds:
         return pl.Series([value and str(cell) for value, cell in zip(values, cells, strict=True)], dtype=pl.String)
     numbers = pl.Series([value and value[1] for value in values], dtype=pl.Float64)

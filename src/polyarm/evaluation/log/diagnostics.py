@@ -47,7 +47,9 @@ def examine(log: Log) -> Findings:
     if (contexts := log.contexts(rows)) is not None:
         reward_rank = _ranks(pl.Series(log.reward[rows]))
         for column in contexts:
-            _examine_column(column, log, rows, reward_rank, findings, balanced=not mismatch)
+            # A vector or a list of tags has no one value to rank or to bin.
+            if not column.dtype.is_nested():
+                _examine_column(column, log, rows, reward_rank, findings, balanced=not mismatch)
     if findings.objection:
         findings.notes.append(findings.objection)
     return findings

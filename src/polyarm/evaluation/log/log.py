@@ -63,9 +63,12 @@ class Log:
     def __len__(self) -> int:
         return len(self.arm)
 
-    @property
+    @cached_property
     def features(self) -> int:
-        return 0 if self.context is None else self.context.width
+        """A column of lists counts as many as its longest has items."""
+        columns = [] if self.context is None else self.context.get_columns()
+        lengths = [each.alias("").list.len().fill_null(0) for each in columns if each.dtype == pl.List]
+        return len(columns) + sum(int(each.to_numpy().max(initial=1)) - 1 for each in lengths)
 
     @cached_property
     def places(self) -> dict[str, int]:

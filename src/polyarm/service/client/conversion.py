@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from polyarm.core.errors import InputError, shown
-from polyarm.features.contexts import TIME, as_row, as_value, table_rows
+from polyarm.features.contexts import TAGS, TIME, VECTOR, as_row, as_value, table_rows
 from polyarm.service import clock
 
 _JSON = {str, float, int, bool, type(None)}
@@ -44,6 +44,8 @@ def _feature(name: str | int, value: Any) -> Any:
     if known is None:
         return None
     kind, content = known
+    if kind in (TAGS, VECTOR):
+        return plain(content)
     if kind != TIME:
         return bool(value) if getattr(value, "dtype", None) == "bool" else content
     try:

@@ -1,0 +1,51 @@
+"""The tools that read a table's features either use its lists or say that they cannot."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import polyarm as pa
+from polyarm.core.errors import InputError
+from polyarm.tables.export import to_csv
+
+
+@pytest.fixture(scope="module")
+def log():
+    """The arm a pays on a sale, and b otherwise. Both lists tell which it is."""
+    random = np.random.default_rng(0)
+    sale, is_a = random.random((2, 600)) < 0.5
+    return pl.DataFrame(
+        {
+            "arm": np.where(is_a, "a", "b"),
+            "reward": 1.0 * (sale == is_a),
+            "propensity": 0.5,
+            "tags": [["shoe", "sale"] if each else ["shoe"] for each in sale],
+            "photo": np.column_stack([sale, random.random(600)]),
+        }
+    )
+
+
+def trained(log, name):
+    bandit = pa.Bandit(["a", "b"], pa.Greedy(pa.Linear()), seed=0)
+    bandit.update_many(log["arm"], log["reward"], log.select(name))
+    return bandit
+
+
+@pytest.mark.parametrize("name", ["tags", "photo"])
+@pytest.mark.parametrize("propensity", ["propensity", "estimate"])
+def test_a_log_with_lists_is_evaluated(log, name, propensity):
+    report = pa.evaluate(log, {"trained": trained(log, name)}, context=[name], propensity=propensity)
+    assert report.summary()["value"][1] == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["tags", "photo"])
+def test_explain_names_the_list_that_it_cannot_describe(log, name, tmp_path):
+    (tmp_path / "log.csv").write_text(to_csv(log))
+    for contexts in log, log.select(name).to_dicts(), tmp_path / "log.csv":
+        with pytest.raises(InputError, match=f"'{name}' is a vector or tags"):
+            pa.explain(trained(log, name), contexts)
+
+
+def test_a_labelled_table_may_have_lists():
+    table = {"label": ["x", "y"], "photo": [[1, 2], [3, 4]], "tags": [["a"], ["a", "b"]]}
+    assert pa.LabelledTable(table).start().contexts.tolist() == [[1, 2, 1, 0], [3, 4, 1, 1]]
