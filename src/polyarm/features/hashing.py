@@ -12,6 +12,7 @@ import numpy as np
 from polyarm.core.errors import InputError, shown
 from polyarm.features import contexts, requests
 from polyarm.features.contexts import LARGEST, TAGS, TEXT, TIME, Name, as_named, as_value, check_name, words
+from polyarm.features.kinds import check_vector_length
 from polyarm.features.schema import MOST_FEATURES, kind_clash
 from polyarm.features.times import Time
 
@@ -83,11 +84,7 @@ class HashingEncoder:
         if kind != field.kind:
             kind, content = _converted(name, field, kind, content, given)
         if kind == contexts.VECTOR:
-            if content.size != field.detail:
-                raise InputError(
-                    f"Feature {shown(name)} is a vector of {content.size:,} numbers, but has had {field.detail:,}. "
-                    "Give a vector the same length each time. If these are ids or tags, give them as strings."
-                )
+            check_vector_length(name, int(field.detail), content.size)
             return entry(requests.VECTOR, field.term, field.column, content.size) + content.tobytes()  # type: ignore[no-any-return]
         if kind == contexts.NUMBER:
             found = entry(requests.NUMBER, field.term, 0, content)
