@@ -115,7 +115,18 @@ class OfferLearner(SoftScorer):
         )
 
     def prepare(self) -> None:
-        self._z = self._k.Z + self._k.ZL * math.log(1.0 + self.steps / 1000.0)
+        pass
+
+    def scores(self, x: Floats, arms: Ints, out: Floats) -> None:
+        self.model.consider(x, arms)
+        whole = 0.0
+        for arm in arms:
+            self._spreads[arm] = spread = greater(self.model.spread(arm), 1e-100)
+            whole += 1.0 / (spread * spread)
+        for i in range(arms.size):
+            spread = self._spreads[arms[i]]
+            z = self._k.Z * (math.log(1.0 + 2.0 * whole * spread * spread / arms.size) / 1.1) ** self._k.MOSS
+            out[i] = self.model.mean(arms[i]) + z * spread
 
     def score(self, arm: int) -> float:
         self._spreads[arm] = spread = self.model.spread(arm)

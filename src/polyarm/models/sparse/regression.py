@@ -6,10 +6,11 @@ import numpy as np
 
 from polyarm.core.arrays import Floats
 from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.maths import exp, log
 from polyarm.core.numerics.vectors import fill
 from polyarm.core.state import State
 from polyarm.models.sparse import groups
-from polyarm.models.sparse.groups import VARIANCES, Groups
+from polyarm.models.sparse.groups import GAINS, VARIANCES, Groups
 from polyarm.models.sparse.knobs import Knobs
 from polyarm.models.sparse.table import ABSENT, DRIFT, PRECISION, SHIFT, TIME, TRACE, WeightTable
 from polyarm.models.sparse.tokens import NO_VALUE, Tokens
@@ -37,6 +38,7 @@ class PairRegression(State):
         # The weights of one group that are present: their keys and amounts.
         self._pair_keys, self._pair_amounts = np.zeros(2 * _PRODUCTS + 1, np.uint64), np.zeros(2 * _PRODUCTS + 1)
         self._k = Knobs()
+        self._sign = self._mean = self._variance = 0.0
 
     def forget_context(self) -> None:
         self._edition += 1
@@ -94,11 +96,9 @@ class PairRegression(State):
                 matched += amount if context._values[i] == value else 0.0
                 if prior > self._k.PRUNE:
                     m, v = self._posterior(table, key ^ context._keys[i], prior, record[groups.DRIFT])
-                    mean, part = mean + amount * m, part + amount * amount * v
+                    mean, part = mean + amount * m * (1.0 + record[groups.GAIN]), part + amount * amount * v
             variance += part
-            useful += part * (
-                1.0 - self._k.REL + self._k.REL * (record[groups.HIT] + 1.0) / (record[groups.SEEN] + 1.0)
-            )
+            useful += part * (1.0 + self._k.REL * record[groups.REUSE])
             if matched != 0.0 and value != NO_VALUE:
                 record, _, prior = self._prior(context, c, arm, a, MATCHES)
                 m, v = self._posterior(table, self._match_key(context, c, arm, a), prior, record[groups.DRIFT])
@@ -172,14 +172,16 @@ class PairRegression(State):
         for i in range(size):
             slot, amount = table.claim(self._pair_keys[i]), self._pair_amounts[i]
             precision, shift = self._evidence(table, slot, drift)
+            if precision > 0.0:
+                record[groups.GAP] += 0.01 * (self.time - table.records[slot, TIME] - record[groups.GAP])
             record[groups.SEEN] = 0.999 * record[groups.SEEN] + 1.0
             record[groups.HIT] = 0.999 * record[groups.HIT] + (precision > 0.0)
             for k in range(VARIANCES.size):
                 spread = amount * VARIANCES[k] / (1.0 + VARIANCES[k] * precision)
-                means[k], variances[k] = means[k] + spread * shift, variances[k] + spread * amount
+                means[k], variances[k] = means[k] + spread * shift * GAINS[k], variances[k] + spread * amount
             spread = amount * prior / (1.0 + prior * precision)
             own_mean, own_variance = spread * shift, spread * amount
-            mean, variance = mean + own_mean, variance + own_variance
+            mean, variance = mean + own_mean * (1.0 + record[groups.GAIN]), variance + own_variance
             # To this weight the reward is a measurement, whose noise includes all the other weights' doubt.
             noise = max(whole - own_variance, 1e-6 * whole)
             weight = table.records[slot]
@@ -189,10 +191,19 @@ class PairRegression(State):
             kept = 1.0 - max(own_variance, min(amount * amount / self._k.MEM, whole)) / whole
             weight[TRACE] = kept * weight[TRACE] + spread * error / (whole * unit)
             weight[DRIFT], weight[TIME] = drift, self.time
+        record[groups.REUSE] = math.log((record[groups.SEEN] + 1.0) / (record[groups.SEEN] - record[groups.HIT] + 1.0))
+        offsets = self.groups.offsets[context._terms[c], arm._terms[a], kind]
         if prior <= self._k.PRUNE:
             mean = variance = 0.0
         for k in range(VARIANCES.size):
-            means[k] = ((error + mean - means[k]) / unit) ** 2
-            variances[k] += max(whole - variance, 1e-6 * whole)
+            other = self._k.B * (variances[k] - variance)
+            if self._sign != 0.0:
+                now = self._mean / math.sqrt(1.0 + self._k.KAPPA * self._variance)
+                d = (self._mean + means[k] - mean) / math.sqrt(1.0 + self._k.KAPPA * max(self._variance + other, 0.0)) - now
+                means[k] = log(1.0 + exp(min(-self._sign * (now + d - offsets[k]), 30.0)))
+                offsets[k] += (d - offsets[k]) * self._k.OFF
+            else:
+                total = max(whole + other, 1e-6 * whole)
+                means[k] = 0.5 * (((error + mean - means[k]) / unit) ** 2 / total + log(total))
         self.groups.weigh(record, self.groups.scores[context._terms[c], arm._terms[a], kind], odds, means, variances)
-        self.groups.follow(record, prior, movement, error / (whole * unit), 1.0 / whole, c == a == 0)
+        self.groups.follow(record, prior / (1.0 + self._k.E * record[groups.GAP]), movement, error / (whole * unit), 1.0 / whole, c == a == 0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.maths import exp
 from polyarm.core.problem import Problem, Room
 from polyarm.features.requests import ARM, ARMS, CONTEXT, ENTRY, KEY, LENGTH
 from polyarm.models.model import Beliefs, Model
@@ -60,7 +61,11 @@ class SparseBeliefs(Beliefs):
         return self.table.crowded(self._most_slots)
 
     def _unit(self) -> float:
-        return math.sqrt(self.size_squares / max(self.sizes - 1.0, 1.0))
+        imagined = self._k.UN * self.size_mean**2 if self.zeros > 0.0 or self.size_squares == 0.0 else 0.0
+        return math.sqrt(self.size_squares / max(self.sizes, 1.0) + imagined)
+
+    def _sizes_vary(self) -> bool:
+        return self.sizes > 0.0 and (self.size_squares > 0.0 or abs(self.origin) != 1.0)
 
     @outlined
     def consider(self, x: Floats, arms: Ints) -> None:
@@ -84,9 +89,9 @@ class SparseBeliefs(Beliefs):
         chance, chance_spread, size, size_spread = 1.0, 0.0, self.size_mean if self.sizes else 1.0, 0.0
         if self.zeros > 0.0 or self.size_squares == 0.0:
             mean, variance, own = self.chance.predict(self.table, self.context, self.arm)
-            chance = _logistic(mean, variance, self._k.KAPPA)
-            chance_spread = _logistic(mean + math.copysign(math.sqrt(own), size), variance, self._k.KAPPA) - chance
-        if self.size_squares > 0.0:
+            chance = _logistic(mean, variance, self._k.KP)
+            chance_spread = _logistic(mean + math.copysign(math.sqrt(own), size), variance, self._k.KP) - chance
+        if self._sizes_vary():
             mean, _, own = self.size.predict(self.table, self.context, self.arm)
             size, size_spread = self.origin + mean, self._unit() * math.sqrt(own)
         return chance * size, math.sqrt((chance_spread * size) ** 2 + (chance * size_spread) ** 2)
@@ -109,28 +114,29 @@ class SparseBeliefs(Beliefs):
             mean, variance, _ = self.chance.predict(self.table, self.context, self.arm)
             chance = min(max(_logistic(mean, variance, self._k.KAPPA), 1e-6), 1.0 - 1e-6)
             noise = 1.0 / (chance * (1.0 - chance))
-            self.chance.learn(
-                self.table, self.context, self.arm, ((reward != 0.0) - chance) * noise, variance + noise, 1.0
-            )
-        if reward != 0.0:
-            self._learn_size(reward)
+            kappa = math.sqrt(1.0 + self._k.KAPPA * variance)
+            self.chance._sign, self.chance._mean, self.chance._variance = 1.0 if reward != 0.0 else -1.0, mean, variance
+            error, whole = _matched(mean, variance, self.chance._sign)
+            self.chance.learn(self.table, self.context, self.arm, error, whole, 1.0)
         record = self.table.records[self.table.claim(np.uint64(x[at + KEY]))]
         record[_COUNT], record[TIME] = record[_COUNT] + 1.0, self.rewards
         record[_MEAN], square = welford(record[_MEAN], record[_COUNT], given)
         record[_SQUARES] += square
+        if reward != 0.0:
+            self._learn_size(reward, 1.0 / math.sqrt(record[_COUNT]))
 
-    def _learn_size(self, reward: float) -> None:
+    def _learn_size(self, reward: float, weight: float) -> None:
         self.origin = self.origin if self.sizes else reward
-        self.sizes += 1.0
-        self.size_mean, square = welford(self.size_mean, self.sizes, reward)
-        self.size_squares += square
-        if self.size_squares > 0.0 or self.sizes < _WARM:
+        self.sizes += weight
+        self.size_mean, square = welford(self.size_mean, self.sizes / weight, reward)
+        self.size_squares += weight * square
+        if self._sizes_vary():
             mean, variance, _ = self.size.predict(self.table, self.context, self.arm)
             unit, error, whole = self._unit() or 1.0, reward - self.origin - mean, variance + self.size_noise
             self.size.learn(self.table, self.context, self.arm, error, whole, unit)
             share = self.size_noise / whole
             step = share * share * ((error / unit) ** 2 - whole) / min(self.sizes + 3.0, 300.0)
-            self.size_noise = min(max(self.size_noise + step, 1e-3), 2.0) if self.size_squares > 0.0 else 0.5
+            self.size_noise = min(max(self.size_noise + step, self._k.FLOOR), 2.0)
 
     def mean(self, arm: int) -> float:
         return float(self._means[arm])
@@ -160,3 +166,16 @@ class SparseBeliefs(Beliefs):
 def _logistic(mean: float, variance: float, kappa: float) -> float:
     """About the mean of σ(f) for a normal f (MacKay, 1992)."""
     return 1.0 / (1.0 + math.exp(min(-mean / math.sqrt(1.0 + kappa * variance), 700.0)))
+
+
+def _matched(mean: float, variance: float, sign: float) -> tuple[float, float]:
+    mass = slope = curve = 0.0
+    deviation = math.sqrt(variance)
+    for i in range(48):
+        z = (i - 23.5) * 0.25
+        p = 1.0 / (1.0 + exp(min(-sign * (mean + deviation * z), 300.0)))
+        weight = exp(-0.5 * z * z) * p
+        mass, slope, curve = mass + weight, slope + weight * (1.0 - p), curve + weight * (1.0 - p) * (1.0 - 2.0 * p)
+    slope /= mass
+    whole = max(1.0 / max(slope * slope - curve / mass, 1e-9), 1.05 * variance)
+    return sign * slope * whole, whole
