@@ -6,67 +6,85 @@ import numpy as np
 
 from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.random import Random
+from polyarm.core.numerics.vectors import add_scaled, dot, fill, largest
 from polyarm.core.state import State
 
-# Later positions share the bias of the last of these.
-POSITIONS = 32
-_ROWS, _PAID, _EARNED, _EXPECTED = range(4)
-# A position's bias starts as that of the one above it, which counts for so many rewards that are not 0.
-_PRIOR = 3.0
-# Early rows count for less, as the estimates beside them were poor. A row's weight grows with this power of its number.
-_RECENCY = 1.0
+# Later positions share the bias of the last of these, and arms beyond this many share their rows of the table.
+POSITIONS, _STRATA = 24, 64
+# A position is first taken to be seen 1 / its number as much as the top, with the weight of this many clicks.
+# Too strong a bias flatters the lower arms, which then change places and so correct it. Too weak a one would not.
+_FIRST_CLICKS = 2.0
+# An arm is first taken to be average, with the weight of this many. With none, an arm that rose on luck and then
+# fell would make the higher position look poor.
+_ARM_CLICKS = 3.0
+# An arm's usual estimate is a mean over about this many of its rows.
+_RECENT = 10.0
+# A reward counts as so many usual ones at most, so that a wild one does not decide the bias.
+_MOST_CLICKS = 20.0
 
 
 class PositionBias(State):
     """An arm earns its value times the chance that its position is seen (Craswell et al., 2008).
 
-    That chance is what the position has earned over what the policy expected of its arms, relative to the best
-    position's. So better arms at the top are not mistaken for a better position.
+    Both are fitted to a table of arms by positions, with a step of EM at each reward, so better arms at the top are
+    not mistaken for a better position. Nor are contexts that suit an arm, as a row counts by the policy's estimate
+    for it over the arm's usual one.
 
     Some of a position's zeros come from not being seen. That share of them is left out, at random, so any policy
-    can learn from the rest as it would from the best position. If there are too few, the rewards are scaled up.
+    learns from the rest as it would at the best position. If there are too few, the rewards are scaled up instead.
     """
 
-    axes = {"sums": "fixed fixed"}
+    axes = {"shown": "fixed fixed"} | dict.fromkeys(["by_arm", "usual", "by_position", "rows", "paid", "seen"], "fixed")
 
     def __init__(self) -> None:
-        self.sums, self.rows, self.clicks_only, self.rng = np.zeros((POSITIONS, 4)), 0.0, True, Random()
-        self._ratios = np.zeros(POSITIONS)
-
-    @outlined
-    def as_seen(self, position: int, expected: float, reward: float) -> float:
-        """The reward to learn from, or NaN for none. Positions count from 0."""
-        position = min(position, POSITIONS - 1)
-        seen, sums = self.chance_seen(position), self.sums[position]
-        self.clicks_only &= reward == 0.0 or reward == 1.0
-        paid = (sums[_PAID] + 1e-9) / (sums[_ROWS] + 1e-9)
-        if abs(expected) < math.inf:
-            paid = seen * min(max(expected, 0.0), 0.99) if self.clicks_only else paid
-            self._count(position, expected, reward)
-        if reward != 0.0:
-            return reward if self.clicks_only else reward * max(paid / seen, 1.0)
-        return 0.0 if seen == 1.0 or self.rng.uniform() * (1.0 - paid) < seen - paid else math.nan
-
-    def _count(self, position: int, expected: float, reward: float) -> None:
-        self.rows += 1.0
-        kept = (1.0 - 1.0 / (self.rows + 1.0)) ** _RECENCY
-        for each in range(POSITIONS):
-            for i in range(4):
-                self.sums[each, i] *= kept
-        sums = self.sums[position]
-        sums[_ROWS], sums[_PAID] = sums[_ROWS] + 1.0, sums[_PAID] + (reward != 0.0)
-        sums[_EARNED], sums[_EXPECTED] = sums[_EARNED] + abs(reward), sums[_EXPECTED] + abs(expected)
+        self.shown, self.usual = np.zeros((_STRATA, POSITIONS)), np.zeros(_STRATA)
+        # What was earned, in clicks: rewards of the usual `size`.
+        self.by_arm, self.by_position, self.size, self.sizes = np.zeros(_STRATA), np.zeros(POSITIONS), 1.0, 0.0
+        self.rows, self.paid = np.zeros(POSITIONS), np.zeros(POSITIONS)
+        self.seen, self.average = 1.0 / np.arange(1, POSITIONS + 1), 0.1
+        self.clicks_only, self.rng = True, Random()
+        self._expected = np.zeros(POSITIONS)
 
     def chance_seen(self, position: int) -> float:
-        paid = earned = expected = 0.0
+        """Relative to the position that is seen the most."""
+        return float(self.seen[position] / largest(self.seen, POSITIONS))
+
+    @outlined
+    def as_seen(self, identity: int, position: int, estimate: float, reward: float) -> float:
+        """The reward to learn from, or NaN for none. Positions count from 0."""
+        position, known = min(position, POSITIONS - 1), abs(estimate) < math.inf
+        seen = self.chance_seen(position)
+        self._count(identity % _STRATA, position, abs(estimate) if known else 0.0, reward)
+        self._refit()
+        paid = self.paid[position] / self.rows[position]
+        if reward != 0.0:
+            return reward if self.clicks_only else reward * max(paid / seen, 1.0)
+        paid = seen * min(max(estimate, 0.0), 0.99) if self.clicks_only and known else paid
+        return 0.0 if seen == 1.0 or self.rng.uniform() * (1.0 - paid) < seen - paid else math.nan
+
+    def _count(self, stratum: int, position: int, estimate: float, reward: float) -> None:
+        usual = self.usual[stratum]
+        usual = self.usual[stratum] = usual + (estimate - usual) / _RECENT if usual > 0.0 else estimate
+        self.shown[stratum, position] += estimate / usual if usual > 0.0 else 1.0
+        self.rows[position] += 1.0
+        if reward != 0.0:
+            size = min(abs(reward), _MOST_CLICKS * self.size) if self.sizes > 0.0 else abs(reward)
+            self.sizes, self.clicks_only = self.sizes + 1.0, self.clicks_only and reward == 1.0
+            self.size += (size - self.size) / self.sizes
+            self.paid[position] += 1.0
+            self.by_arm[stratum] += size / self.size
+            self.by_position[position] += size / self.size
+
+    def _refit(self) -> None:
+        expected, seen, total, arms = self._expected, self.seen, 0.0, 0.0
+        fill(expected, POSITIONS, 0.0)
+        for stratum in range(_STRATA):
+            looks = dot(self.shown[stratum], seen, POSITIONS)
+            if looks > 0.0:
+                value = (self.by_arm[stratum] + _ARM_CLICKS) / (looks + _ARM_CLICKS / self.average)
+                add_scaled(expected, value, self.shown[stratum], POSITIONS)
+                total, arms = total + value, arms + 1.0
+        self.average = max(total / max(arms, 1.0), 1e-9)
         for each in range(POSITIONS):
-            sums = self.sums[each]
-            paid, earned, expected = paid + sums[_PAID], earned + sums[_EARNED], expected + sums[_EXPECTED]
-        if earned == 0.0 or expected == 0.0:
-            return 1.0
-        prior, ratio, best = _PRIOR * earned / paid, earned / expected, 0.0
-        for each in range(POSITIONS):
-            sums = self.sums[each]
-            self._ratios[each] = ratio = (sums[_EARNED] + prior) / (sums[_EXPECTED] + prior / ratio)
-            best = max(best, ratio if sums[_ROWS] > 0.0 else 0.0)
-        return float(min(self._ratios[position] / best, 1.0))
+            first = seen[each - 1] * each / (each + 1.0) if each else 1.0
+            seen[each] = (self.by_position[each] + _FIRST_CLICKS) / (expected[each] + _FIRST_CLICKS / first)

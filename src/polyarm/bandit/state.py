@@ -184,9 +184,10 @@ class BanditState(State):
 
     def update_at(self, arm: int, reward: float, propensity: float, position: int) -> bool:
         """As `update`, for a reward at this position of a slate, counted from 0."""
-        self.learner.values(self._x, self._all[arm : arm + 1], self._out[:1])
-        reward = self.positions.as_seen(position, self._out[0], reward)
+        beliefs = self.learner.beliefs(self._x, self._all[arm : arm + 1])
+        reward = self.positions.as_seen(beliefs.identity(arm), position, beliefs.mean(arm), reward)
         if isnan(reward):
+            self.learner.unseen(self._x, arm)
             self._rewards += 1
         else:
             self._learn(self._x, arm, min(max(reward, self._lowest), self._highest), propensity)

@@ -39,6 +39,10 @@ class Beliefs(State):
         """Does it ask for more of the problem's `room.slots`?"""
         return False
 
+    def identity(self, arm: int) -> int:
+        """A number that stays with the arm from one request to the next."""
+        return arm
+
     def record(self, arm: int) -> tuple[float, float, float]:
         """For a model that takes offers: the count, mean and sum of squared deviations of an arm's rewards."""
         raise NotImplementedError

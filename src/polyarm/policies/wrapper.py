@@ -83,6 +83,9 @@ class WrappingLearner(Learner):
     def chosen(self, x: Floats, arm: int) -> None:
         self.within(x).chosen(x[: self.seen(x)], arm)
 
+    def unseen(self, x: Floats, arm: int) -> None:
+        self.within(x).unseen(x[: self.seen(x)], arm)
+
     def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.within(x).update(x[: self.seen(x)], arm, reward, propensity)
 

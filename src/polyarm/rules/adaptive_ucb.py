@@ -60,8 +60,11 @@ class AdaptiveLearner(Scorer):
         self.waiting[arm] += 1.0
         self._may_wait = True
 
-    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+    def unseen(self, x: Floats, arm: int) -> None:
         self.waiting[arm] = max(self.waiting[arm] - 1.0, 0.0)
+
+    def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
+        self.unseen(x, arm)
         kept, waiting = self.steps / (self.steps + 1.0 / _PATIENCE), 0
         for other in range(self.waiting.size if self._may_wait else 0):
             waiting += self.waiting[other] > 1e-6

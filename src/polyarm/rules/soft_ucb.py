@@ -103,6 +103,9 @@ class OfferLearner(SoftScorer):
     def chosen(self, x: Floats, arm: int) -> None:
         self.waiting += 1.0
 
+    def unseen(self, x: Floats, arm: int) -> None:
+        self.waiting = max(self.waiting - 1.0, 0.0)
+
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.waiting = max(self.waiting - 1.0, 0.0) * self.steps / (self.steps + 10.0)
 

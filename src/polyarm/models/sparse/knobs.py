@@ -1,8 +1,8 @@
 from polyarm.core.state import State
 
 D = dict(
-    ODDS=3.9,
-    CROWD=3.0,
+    ODDS=2.5,
+    CROWD=2.0,
     NAME=0.8,
     CLIP=4.0,
     COARSE=1.5,
@@ -20,10 +20,10 @@ D = dict(
     LEAK0=0.02,
     MEM=40,
     PRUNE=1e-3,
-    Z=1.0,
+    Z=0.85,
     TEMP=0.13,
     KAPPA=0.3,
-    REL=0.0,
+    REL=0.2,
     CLAMP=20.0,
     MINRATE=-13,
     ZL=0.0,

@@ -157,6 +157,9 @@ class SparseBeliefs(Beliefs):
         slot = self.table.find(np.uint64(name))
         return 0.0 if slot == ABSENT else float(self.table.records[slot, _COUNT])
 
+    def identity(self, arm: int) -> int:
+        return int(self._names[arm])
+
     def record(self, arm: int) -> tuple[float, float, float]:
         slot = self.table.find(np.uint64(self._names[arm]))
         record = self.table.records[max(slot, 0)]

@@ -65,6 +65,9 @@ class Learner(State):
     def chosen(self, x: Floats, arm: int) -> None:
         """The arm has been played, and its reward may come later."""
 
+    def unseen(self, x: Floats, arm: int) -> None:
+        """A choice of the arm was probably never looked at, so no reward will come for it."""
+
     def update(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         """Learn from a reward. The propensity is 0 where it is not known."""
         raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Recommending from offers: how well, beside Vowpal Wabbit and peers that are told the structure."""
