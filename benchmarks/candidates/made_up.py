@@ -39,14 +39,18 @@ def many_fields(seed: int, more: bool = False, fields: int = 30, arms: int = 5, 
     return Traffic(contexts, offers, means, clicks(means, random), names, told=told)
 
 
-def slates(seed: int, more: bool = False, arms: int = 20, steps: int = 10_000, seen: tuple[float, ...] = SEEN) -> Traffic:
+def slates(
+    seed: int, more: bool = False, arms: int = 20, steps: int = 10_000, seen: tuple[float, ...] = SEEN
+) -> Traffic:
     """Rates from U(0.02, 0.3). The further feature is a noisy guess at each."""
     random = np.random.default_rng(seed)
     rates, (names, offers) = random.uniform(0.02, 0.3, arms), _fixed(arms, steps)
     means = np.tile(rates, (steps, 1))
     rewards, guesses = clicks(means, random), rates + random.normal(0, 0.1, arms)
     described = {name: {"guess": guess} for name, guess in zip(names, guesses.tolist(), strict=True)}
-    return Traffic([None] * steps, [described] * steps if more else offers, means, rewards, described if more else names, seen)
+    return Traffic(
+        [None] * steps, [described] * steps if more else offers, means, rewards, described if more else names, seen
+    )
 
 
 def ranked(seed: int, more: bool = False, items: int = 500, offered: int = 50, steps: int = 20_000) -> Traffic:
@@ -78,19 +82,27 @@ def prices(seed: int, more: bool = False, described: bool = True, count: int = 2
     a, b, c = random.uniform(0.5, 2), random.uniform(0.7, 1.3), random.uniform(0.04, 0.08)
     chances = logistic((a + b * income + 0.5 * member)[:, None] - c * price)
     arms = {f"p{i}": {"price": each} if described else None for i, each in enumerate(price.tolist())}
-    contexts = [{"income": x} | ({"member": m} if more else {}) for x, m in zip(income.tolist(), member.tolist(), strict=True)]
+    contexts = [
+        {"income": x} | ({"member": m} if more else {}) for x, m in zip(income.tolist(), member.tolist(), strict=True)
+    ]
     told = {"price": price, "x": np.column_stack([np.ones(steps), income, member][: 2 + more])}
     rewards = clicks(chances, random) * price
     return Traffic(contexts, [arms] * steps, chances * price, rewards, arms if described else list(arms), told=told)
 
 
-def vectors(seed: int, more: bool = False, item: int = 32, user: int = 32, offered: int = 100, steps: int = 10_000) -> Traffic:
+def vectors(
+    seed: int, more: bool = False, item: int = 32, user: int = 32, offered: int = 100, steps: int = 10_000
+) -> Traffic:
     """Embeddings of 1,000 items and of the users, each a noisy image of eight traits. A click depends on their product.
 
     Embeddings of one length share their space. The further feature is the item's quality.
     """
     random, rank = np.random.default_rng(seed), 8
-    traits, tastes, quality = random.normal(size=(1000, rank)), random.normal(size=(steps, rank)), random.normal(size=1000)
+    traits, tastes, quality = (
+        random.normal(size=(1000, rank)),
+        random.normal(size=(steps, rank)),
+        random.normal(size=1000),
+    )
     images = {size: random.normal(size=(rank, size)) / np.sqrt(rank * size) for size in {item, user}}
     items, users = (
         each @ images[size] + random.normal(0, 0.2 / np.sqrt(size), (len(each), size))

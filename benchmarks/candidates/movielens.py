@@ -26,7 +26,9 @@ def _table(kind: str) -> pl.DataFrame:
         return pl.read_csv(wheel.read(f"{_MEMBER}.{kind}"), separator="\t", quote_char=None, infer_schema=False)
 
 
-def movielens(rates: tuple[float, float], steps: int, seed: int, users: slice = slice(None), more: bool = False) -> Traffic:
+def movielens(
+    rates: tuple[float, float], steps: int, seed: int, users: slice = slice(None), more: bool = False
+) -> Traffic:
     """A random user comes, and 20 of the films that they rated are on offer. Five stars pay at the first rate.
 
     With `more`, each film also has its title, and each user the first digit of their postcode.

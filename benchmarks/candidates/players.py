@@ -18,7 +18,9 @@ VW_SETTINGS = [
 
 def polyarm(traffic: Traffic, seed: int, policy: Any = None) -> list[Any]:
     bandit, shown, n = pa.Bandit(traffic.arms, policy, seed), [], len(traffic.seen)
-    for context, offer, rewards, looks in zip(traffic.contexts, traffic.offers, traffic.rewards, traffic.looks(), strict=True):
+    for context, offer, rewards, looks in zip(
+        traffic.contexts, traffic.offers, traffic.rewards, traffic.looks(), strict=True
+    ):
         names, given = list(offer), offer if traffic.arms is None else None
         slate = [arm for arm, _ in bandit.decide_slate(context, n, given)] if n > 1 else [bandit.choose(context, given)]
         for position, arm in enumerate(slate):
@@ -39,7 +41,9 @@ def vw_text(features: Any, scales: dict[str, tuple[float, float]]) -> str:
         if isinstance(value, np.ndarray):
             parts += [f"{name}{j}:{each:.4g}" for j, each in enumerate(value.tolist())]
         elif isinstance(value, list | str):
-            parts += [f"{name}={each}" for each in (value if isinstance(value, list) else value.replace(":", "").split())]
+            parts += [
+                f"{name}={each}" for each in (value if isinstance(value, list) else value.replace(":", "").split())
+            ]
         elif isinstance(value, int):
             parts.append(f"{name}={value // 10 if value > 1 else value}")
         elif value is not None:
@@ -57,7 +61,9 @@ def vowpal_wabbit(options: str, traffic: Traffic, seed: int) -> list[int]:
     first = [each or {} for each in traffic.offers[0].values()]
     columns = {name: [each[name] for each in first] for name, value in first[0].items() if isinstance(value, float)}
     scales, unit = {name: (np.mean(each), np.std(each)) for name, each in columns.items()}, traffic.rewards.max()
-    for context, offer, rewards, looks in zip(traffic.contexts, traffic.offers, traffic.rewards, traffic.looks(), strict=True):
+    for context, offer, rewards, looks in zip(
+        traffic.contexts, traffic.offers, traffic.rewards, traffic.looks(), strict=True
+    ):
         left = {place: f"|I {name} {vw_text(features, scales)}" for place, (name, features) in enumerate(offer.items())}
         lessons = []
         for position, looked in enumerate(looks):

@@ -56,7 +56,9 @@ def with_noise(traffic: Traffic, seed: int) -> Traffic:
 
     def draw(names: list[str], rows: int) -> list[dict[str, Any]]:
         columns = [
-            [f"v{v}" for v in random.integers(sizes[name], size=rows)] if sizes[name] else random.normal(size=rows).tolist()
+            [f"v{v}" for v in random.integers(sizes[name], size=rows)]
+            if sizes[name]
+            else random.normal(size=rows).tolist()
             for name in names
         ]
         return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -59,7 +59,7 @@ class Catalogue:
             raise known.unknown(next(name for name in names if name not in self.features))
         if type(offer) is dict or isinstance(offer, Mapping):
             if not self.features:
-                return names, list(map(self.encoder.arm, names, offer.values()))
+                return names, self.encoder.each_arm(names, offer.values())
             return names, list(map(self.arm, names, offer.values(), map(self.features.get, names)))
         encoded = self._encoded
         return names, [encoded.get(name) or name_entry(name) for name in names]

@@ -1,6 +1,7 @@
 """How a bandit hands requests to its state, which grows to fit them. See `features.requests`."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,8 @@ _GROWTH = 4
 # What `Auto()` has learned from contexts cannot go with it to its model for offers. It gives up this many rewards' worth.
 YOUNG = 1000
 _MOST_REPLAYED = 200_000
+# An arm, its context, and the features that it was offered with.
+Row = tuple[Any, Any, Any]
 
 
 class Offering(ChangingArms):
@@ -81,25 +84,31 @@ class Offering(ChangingArms):
 
         return names, len(given), set_each()
 
-    def _lessons(self, catalogue: Catalogue, rows: list[tuple[Any, Any, Any]]) -> list[bytes]:
-        """A request for each arm, context and features that a reward is about. The state is made ready for them."""
-        encoder, parts = catalogue.encoder, []
+    def _lesson(self, catalogue: Catalogue, arm: Any, context: Any, features: Any) -> list[bytes]:
+        """The context and the arm that a reward is about."""
+        name, gone = as_name(arm), self._arms.gone
+        registered = catalogue.features.get(name) or gone.get(name)
+        if not (self._arms.open or name in catalogue.features or name in gone):
+            raise self._arms.unknown(name)
+        return [self._encoded(catalogue, context), catalogue.arm(name, features, registered)]
 
-        def lesson(row: tuple[Any, Any, Any]) -> bytes:
-            arm, context, features = row
-            name = as_name(arm)
-            registered = catalogue.features.get(name, self._arms.gone.get(name))
-            if registered is None and not self._arms.open and name not in self._arms.gone:
-                raise self._arms.unknown(name)
-            parts.extend([self._encoded(catalogue, context), catalogue.arm(name, features, registered)])
-            return encoder.request(parts[-2], parts[-1:])
+    def _teach_one(self, catalogue: Catalogue, row: Row, reward: float, propensity: float, position: int) -> bool:
+        with catalogue.encoder:
+            parts = self._lesson(catalogue, *row)
+            request = catalogue.encoder.request(parts[0], parts[1:])
+            self._fit(catalogue, len(request), parts, row[1] is not None)
+        return self._teach(request, reward, propensity, position)
 
+    def _lessons(self, catalogue: Catalogue, rows: list[Row]) -> list[bytes]:
+        """A request for each row of a batch. The state is made ready for them all."""
+        encoder, uses_context = catalogue.encoder, any(context is not None for _, context, _ in rows)
         with encoder:
-            lessons = [lesson(rows[0])] if len(rows) == 1 else each_row(lesson, enumerate(rows), "Row")
-            if lessons:
-                uses_context = any(context is not None for _, context, _ in rows)
-                self._fit(catalogue, max(map(len, lessons)), [max(parts, key=len), b""], uses_context)
-        return lessons
+            lessons = each_row(lambda row: self._lesson(catalogue, *row), enumerate(rows), "Row")
+            requests = [encoder.request(context, [arm]) for context, arm in lessons]
+            if requests:
+                longest = max(itertools.chain.from_iterable(lessons), key=len)
+                self._fit(catalogue, max(map(len, requests)), [longest, b""], uses_context)
+        return requests
 
     def _register(self, catalogue: Catalogue, name: Any, features: Any) -> None:
         with catalogue.encoder:
@@ -129,10 +138,9 @@ class Offering(ChangingArms):
 
     def _fit(self, catalogue: Catalogue, length: int, parts: list[bytes], uses_context: bool) -> None:
         """Make room for a request of so many bytes, with this context and these arms."""
-        schema, places = self._schema, len(parts) - 1
-        needed, room = catalogue.encoder.room(length, parts), schema.room
-        if room is None or places > schema.places or any(map(int.__gt__, needed, room)):
-            self._grow(catalogue, needed, places)
+        schema, encoder, places = self._schema, catalogue.encoder, len(parts) - 1
+        if not (schema.room and places <= schema.places and encoder.fits(schema.room, length, max(map(len, parts)))):
+            self._grow(catalogue, encoder.room(length, parts), places)
         if uses_context and not self._schema.uses_context:
             self._schema = dataclasses.replace(self._schema, uses_context=True)
 

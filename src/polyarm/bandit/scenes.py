@@ -117,7 +117,7 @@ class Scenes(Offering):
                 self._open()
             if not catalogue:
                 return self._update(held, reward, propensity, position)
-        return self._teach(self._lessons(catalogue, [(arm, context, features)])[0], reward, propensity, position)
+        return self._teach_one(catalogue, (arm, context, features), reward, propensity, position)
 
     def _learn_many(
         self,

@@ -21,6 +21,7 @@ _MOST_APART = 32
 # How many values' entries are kept ready. Memory stays bounded, as they are all dropped when there are more.
 _KEPT, _LONGEST_KEPT = 50_000, 400
 _TERMS = {contexts.NUMBER: requests.NUMBER_TERMS, TEXT: 2, TAGS: 1, TIME: 1, contexts.VECTOR: 1}
+_ARRAY = np.ndarray
 
 entry = struct.Struct(f"{requests.ENTRY}d").pack
 
@@ -63,17 +64,34 @@ class HashingEncoder:
         self.terms, self.columns, self._kept = requests.FIRST_TERM, 0, 0
 
     def encode(self, features: Any) -> bytes:
-        parts: list[bytes] = []
-        for name, value in (features if type(features) is dict else _named(features)).items():
-            try:
-                field, kind = self.fields[name], type(value)
-                if kind is float and field.kind is contexts.NUMBER and -LARGEST <= value <= LARGEST:
-                    parts.append(entry(requests.NUMBER, field.term, 0, value))
-                else:
-                    parts.append(field.ready[tuple(value) if kind is list else value])
-            except (KeyError, TypeError):
-                parts.append(self._entries(name, value))
-        return b"".join(parts)
+        return self.encode_each((b"",), (features,))[0]
+
+    def encode_each(self, heads: Iterable[bytes], described: Iterable[Any]) -> list[bytes]:
+        """Each head, followed by the entries of its features, if those are not None.
+
+        One loop for a whole offer, in which a usual value costs a look-up: a call for each would double the time.
+        """
+        fields, found, vectors = self.fields, [], []
+        for head, features in zip(heads, described, strict=True):
+            for name, value in (features if type(features) is dict else _named(features)).items():
+                try:
+                    kind = type(value)
+                    if kind is str or kind is int:
+                        head += fields[name].ready[value]
+                    elif kind is float and fields[name].kind is contexts.NUMBER and -LARGEST <= value <= LARGEST:
+                        head += entry(requests.NUMBER, fields[name].term, 0, value)
+                    elif kind is _ARRAY and value.dtype.kind == "f":
+                        head += fields[name].ready[value.shape, None] + (numbers := value.astype(float).tobytes())
+                        vectors.append((numbers, name, value))
+                    else:
+                        head += fields[name].ready[tuple(value) if kind is list else value]
+                except (KeyError, TypeError):
+                    head += self._entries(name, value)
+            found.append(head)
+        if vectors and not np.abs(np.frombuffer(b"".join([each[0] for each in vectors]))).max() <= LARGEST:
+            for _, name, value in vectors:
+                as_value(name, value)
+        return found
 
     def _entries(self, name: Name, given: Any) -> bytes:
         value = as_value(name, given)
@@ -85,7 +103,8 @@ class HashingEncoder:
             kind, content = _converted(name, field, kind, content, given)
         if kind == contexts.VECTOR:
             check_vector_length(name, int(field.detail), content.size)
-            return entry(requests.VECTOR, field.term, field.column, content.size) + content.tobytes()  # type: ignore[no-any-return]
+            head = field.ready[content.shape, None] = entry(requests.VECTOR, field.term, field.column, content.size)
+            return head + content.tobytes()  # type: ignore[no-any-return]
         if kind == contexts.NUMBER:
             found = entry(requests.NUMBER, field.term, 0, content)
         elif kind == TEXT:
@@ -146,6 +165,8 @@ class HashingEncoder:
 
 
 def _named(features: Any) -> dict[Any, Any]:
+    if features is None:
+        return {}
     if type(features) is np.ndarray and features.ndim == 1 and features.size > _MOST_APART:
         return {0: features}
     row, length = as_named(features)

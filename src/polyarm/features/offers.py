@@ -20,7 +20,7 @@ _FLOAT, _LONG = 8, 512
 
 def as_offer(arms: Any) -> Any:
     """A table of arms as a dict from their names to their features. Anything else is left as it is."""
-    if type(arms) is list or isinstance(arms, Mapping | str) or not is_table(arms):
+    if type(arms) is list or type(arms) is dict or isinstance(arms, Mapping | str) or not is_table(arms):
         return arms
     rows = table_rows(arms, empty=True)
     if rows and ARM_COLUMN not in rows[0]:
@@ -63,13 +63,19 @@ class RequestEncoder:
             self.arms.keep_first(self._before[1])
 
     def context(self, context: Any) -> bytes:
-        return b"" if context is None else self.contexts.encode(context)
+        return self.contexts.encode_each((b"",), (context,))[0]
 
     def arm(self, name: Hashable, features: Any) -> bytes:
         try:
-            return name_entry(name) if features is None else name_entry(name) + self.arms.encode(features)
+            return self.arms.encode_each((name_entry(name),), (features,))[0]
         except InputError as error:
             raise InputError(f"The arm {shown(name)}: {error}") from None
+
+    def each_arm(self, names: list[Any], described: Iterable[Any]) -> list[bytes]:
+        try:
+            return self.arms.encode_each(map(name_entry, names), described)
+        except InputError:
+            return list(map(self.arm, names, described))  # To say which arm it was.
 
     def request(self, context: bytes, arms: list[bytes]) -> bytes:
         length = ENTRY + (len(context) + sum(map(len, arms))) // _FLOAT
@@ -79,6 +85,18 @@ class RequestEncoder:
                 f"{MOST_NUMBERS:,}. Offer fewer at a time."
             )
         return b"".join([entry(length, len(arms), len(self.contexts.fields), len(self.arms.fields)), context, *arms])
+
+    def fits(self, room: Room, length: int, longest: int) -> bool:
+        """Does a request of so many bytes, whose longest context or arm has so many?"""
+        contexts, arms = self.contexts, self.arms
+        return (
+            length <= _FLOAT * room.length
+            and longest <= _FLOAT * room.longest
+            and contexts.terms <= room.context_terms
+            and arms.terms <= room.arm_terms
+            and contexts.columns <= room.context_columns
+            and arms.columns <= room.arm_columns
+        )
 
     def room(self, length: int, parts: Iterable[bytes]) -> Room:
         """For a request of so many bytes, with these contexts and arms. It asks for no slots."""

@@ -45,6 +45,11 @@ class AdaptiveUCB(Rule):
         return AdaptiveLearner(self.model, problem)
 
 
+def patience(steps: int) -> float:
+    """The share of the waiting choices that are still waited for after another reward."""
+    return steps / (steps + 1.0 / _PATIENCE)
+
+
 class AdaptiveLearner(Scorer):
     axes = {"waiting": "arms"}
     slate_keys = Scorer.slate_keys  # A choice changes the other arms' scores too little to matter.
@@ -65,7 +70,7 @@ class AdaptiveLearner(Scorer):
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
         self.unseen(x, arm)
-        kept, waiting = self.steps / (self.steps + 1.0 / _PATIENCE), 0
+        kept, waiting = patience(self.steps), 0
         for other in range(self.waiting.size if self._may_wait else 0):
             waiting += self.waiting[other] > 1e-6
             self.waiting[other] *= kept * (self.waiting[other] > 1e-6)

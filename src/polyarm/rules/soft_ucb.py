@@ -12,7 +12,7 @@ from polyarm.core.numerics.vectors import gumbel, largest, softmax
 from polyarm.core.problem import Problem
 from polyarm.models.model import Model
 from polyarm.models.tabular.pooled import Pooled
-from polyarm.rules.adaptive_ucb import AdaptiveLearner
+from polyarm.rules.adaptive_ucb import AdaptiveLearner, patience
 from polyarm.rules.base.learner import Learner
 from polyarm.rules.base.rule import Rule
 from polyarm.rules.base.scorer import Scorer
@@ -20,6 +20,8 @@ from polyarm.rules.base.scorer import Scorer
 # Contexts, and arms' features, already spread an arm's trials over time.
 _WITH_FEATURES = 0.4
 _TEMPERATURE, _CAUTION = 0.2, 18.0
+# Where arms come in offers. A higher z finds a better item sooner in a long run, and wastes more of a short one.
+_OFFER_Z, _WITH_OFFERS, _WHILE_WAITING = 0.85, 0.6, 3.0
 
 
 class SoftUCB(Rule):
@@ -27,6 +29,8 @@ class SoftUCB(Rule):
 
     The softness s is 2 / √K among K arms, and at most 1; with a context or arms' features, 0.4 of that. As the
     draws explore too, the index is more cautious: z² = 3 L² / (L + 4 + 18 s²).
+
+    Over `Sparse()`, where arms may pass by the million, z is 0.85 and s is 0.6 of that, or more while rewards are due.
 
     An index alone tries an arm in bursts, and so compares one arm's Sunday with another's Monday. Drawn at random,
     the arms that are in doubt are tried side by side.
@@ -81,8 +85,7 @@ class SoftLearner(SoftScorer, AdaptiveLearner):
         return self._softness()
 
     def _softness(self) -> float:
-        """Less among many arms, whose small probabilities add up."""
-        return float(self._most * min(2.0 / math.sqrt(self.waiting.size), 1.0))
+        return self._most * _among(self.waiting.size)
 
     def score(self, arm: int) -> float:
         self._spreads[arm] = spread = self.spread(arm)
@@ -90,15 +93,13 @@ class SoftLearner(SoftScorer, AdaptiveLearner):
 
 
 class OfferLearner(SoftScorer):
+    """Keeps nothing by arm. The model's spread already says how much an arm is worth exploring, so z is fixed."""
+
     slate_keys = SoftScorer.slate_keys
 
     def __init__(self, model: Model, problem: Problem) -> None:
         super().__init__(model, problem, spread=True)
         self._spreads, self.waiting = np.zeros(problem.arms), 0.0
-        from polyarm.models.sparse.knobs import Knobs
-
-        self._k = Knobs()
-        self._z = 0.0
 
     def chosen(self, x: Floats, arm: int) -> None:
         self.waiting += 1.0
@@ -107,30 +108,18 @@ class OfferLearner(SoftScorer):
         self.waiting = max(self.waiting - 1.0, 0.0)
 
     def learn(self, x: Floats, arm: int, reward: float, propensity: float) -> None:
-        self.waiting = max(self.waiting - 1.0, 0.0) * self.steps / (self.steps + 10.0)
+        self.waiting = max(self.waiting - 1.0, 0.0) * patience(self.steps)
 
     def softness(self, arms: Ints) -> float:
-        return (
-            self._k.TEMP
-            / _TEMPERATURE
-            * min(2.0 / math.sqrt(arms.size), 1.0)
-            * (1.0 + self._k.A * self.waiting / (self.waiting + self.steps + 1.0))
-        )
-
-    def prepare(self) -> None:
-        pass
-
-    def scores(self, x: Floats, arms: Ints, out: Floats) -> None:
-        self.model.consider(x, arms)
-        whole = 0.0
-        for arm in arms:
-            self._spreads[arm] = spread = greater(self.model.spread(arm), 1e-100)
-            whole += 1.0 / (spread * spread)
-        for i in range(arms.size):
-            spread = self._spreads[arms[i]]
-            z = self._k.Z * (math.log(1.0 + 2.0 * whole * spread * spread / arms.size) / 1.1) ** self._k.MOSS
-            out[i] = self.model.mean(arms[i]) + z * spread
+        """Greater while many choices wait for their rewards, so that a batch spreads out."""
+        waiting = math.sqrt(self.waiting / (self.waiting + self.steps + 10.0))
+        return (_WITH_OFFERS + _WHILE_WAITING * waiting) * _among(arms.size)
 
     def score(self, arm: int) -> float:
         self._spreads[arm] = spread = self.model.spread(arm)
-        return self.model.mean(arm) + self._z * spread
+        return self.model.mean(arm) + _OFFER_Z * spread
+
+
+def _among(arms: int) -> float:
+    """Less among many arms, whose small probabilities add up."""
+    return min(2.0 / math.sqrt(arms), 1.0)

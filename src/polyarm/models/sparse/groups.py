@@ -1,73 +1,97 @@
-"""What is learned about each group of weights: how large they are, and how fast they drift."""
+"""What is learned about each group of weights: how large they are, how fast they drift, and how often they recur."""
 
 import math
 
 import numpy as np
 
 from polyarm.core.arrays import Floats
-from polyarm.core.jit.intrinsics import greater
-from polyarm.core.jit.options import outlined
+from polyarm.core.jit.intrinsics import greater, lesser
+from polyarm.core.jit.options import outlined, reordered
 from polyarm.core.numerics.maths import exp, log
-from polyarm.core.numerics.vectors import largest
 from polyarm.core.state import State
-from polyarm.models.sparse.knobs import Knobs
 
-# The prior variances among which each group chooses. The first stands for "does not matter".
+# The priors among which each group chooses. The first stands for "does not matter". The last three multiply the
+# weights too, for effects of all or nothing, as when a user always gives an item the same rating. No normal prior
+# is sure enough of those, and without them every group that tells users apart would swell to make up for it.
 VARIANCES = np.array([1e-5, 0.003, 0.012, 0.04, 0.12, 0.35, 1.0, 3.0, 8.0, 8.0, 8.0, 8.0])
 GAINS = np.array([1.0] * 9 + [1.6, 2.6, 4.0])
-# A group's record: its prior variance, or 0 until it is first taught; the variance that its weights have gained
-# by drifting; and the logarithm of the drift at each reward, with the mean square of the signal that moves it.
-VARIANCE, DRIFT, LOG_RATE, POWER, SEEN, HIT, GAP, REUSE, GAIN = range(9)
+# How likely each is at first, if the group matters.
+_IF_IT_MATTERS = np.array([0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.3, 0.05, 1e-3, 1e-4, 1e-5])
+_IF_IT_MATTERS /= _IF_IT_MATTERS.sum()
+_FIRST_VARIANCE = float(_IF_IT_MATTERS @ VARIANCES)
+# Losses count by half, as groups that overlap are judged apart. A prior that is out of favour can come back from here.
+_TEMPER, _FURTHEST = 0.5, 20.0
+
+# A group's record. Its prior's variance is 0 until it is first taught, and `GAIN` is in excess of 1.
+VARIANCE, GAIN = range(2)
+# The variance that each weight has gained by drifting; the logarithm of its pace, above the least; the mean square
+# of the signal that moves that; and how many rewards come between two for one weight.
+DRIFT, _LOG_PACE, _POWER, _GAP = range(2, 6)
+# Fading counts of its weights that were taught and of those that were new, and the logarithm of their ratio.
+_TAUGHT, _NEW, REUSE = range(6, 9)
+# For each of a group's priors: its score, and the shift that it usually gives the log odds.
+_SCORES, USUAL = range(2)
+
+# The least and the most drift between two rewards for a weight, as logarithms of a share of its prior variance.
+_LEAST_PACE, _MOST_PACE = -13.0, -4.0
+# A larger step follows a change sooner, and more often forgets for no reason. The leak brings the pace down again.
+_STEP, _LEAK = 0.4, 0.03
 
 
 class Groups(State):
     """A group is a context's term with an arm's: all their pairs of values, or the one weight for values that match.
 
-    Each variance is scored by how well it would have predicted the rewards that it had not yet seen (Dawid, 1984).
+    Each prior is scored by how well it would have predicted the rewards that it had not yet seen (Dawid, 1984).
     So a pair of features that matters is soon learned fast, and one that does not adds no noise.
     """
 
-    axes = {"offsets": "features features fixed fixed", "records": "features features fixed fixed", "scores": "features features fixed fixed"}
+    axes = {"records": "features features fixed fixed", "priors": "features features fixed fixed fixed"}
 
     def __init__(self, context_terms: int, arm_terms: int) -> None:
-        self.records = np.zeros((context_terms, arm_terms, 2, 9))
-        self.scores = np.zeros((context_terms, arm_terms, 2, VARIANCES.size))
-        self.offsets = self.scores.copy()
-        self._k = Knobs()
-        slab = self._k.DECAY ** np.abs(np.arange(VARIANCES.size) - 4.0) * (VARIANCES[0] < VARIANCES)
-        slab[-5:] *= [0.3, 0.05, 0.001, 0.0001, 0.00001]
-        self._slab = slab / slab.sum()
-        self._slab_mean = float(self._slab @ VARIANCES)
-        self._weights = np.zeros(VARIANCES.size)
-
-    def variance(self, record: Floats, odds: float) -> float:
-        """`odds` is the prior probability that the group matters."""
-        return float(record[VARIANCE] if record[VARIANCE] > 0.0 else VARIANCES[0] + odds * self._slab_mean)
+        self.records = np.zeros((context_terms, arm_terms, 2, REUSE + 1))
+        self.priors = np.zeros((context_terms, arm_terms, 2, 2, VARIANCES.size))
 
     @outlined
-    def weigh(self, record: Floats, scores: Floats, odds: float, errors: Floats, variances: Floats) -> None:
-        """Under each prior variance, the prediction would have had this squared error, and expected that one."""
-        weights = self._weights
-        for k in range(scores.size):
-            scores[k] -= self._k.TEMPER * errors[k]
-        best = largest(scores, scores.size)
-        for k in range(scores.size):
-            scores[k] = greater(scores[k] - best, -self._k.CLAMP)
-            weights[k] = odds * self._slab[k] * exp(scores[k])
-        whole = (1.0 - odds) * exp(scores[0])
-        variance, gain = whole * VARIANCES[0], 0.0
-        for k in range(scores.size):
-            whole, variance = whole + weights[k], variance + weights[k] * VARIANCES[k]
-            gain += weights[k] * (GAINS[k] - 1.0)
-        record[GAIN] = gain / whole if self._k.F == 0.0 else record[GAIN]
-        record[VARIANCE] = variance / whole if self._k.F == 0.0 else record[VARIANCE]
+    def clear(self) -> None:
+        for i in range(self.records.shape[0]):
+            for j in range(self.records.shape[1]):
+                for kind in range(2):
+                    self.records[i, j, kind, VARIANCE] = self.records[i, j, kind, GAIN] = 0.0
+                    for k in range(VARIANCES.size):
+                        self.priors[i, j, kind, _SCORES, k] = 0.0
 
-    def follow(
-        self, record: Floats, variance: float, movement: float, pull: float, information: float, level: bool
-    ) -> None:
-        """Drift faster while the errors pull the weights the way that they were already moving (Sutton, 1992)."""
-        eta, leak = (self._k.ETA0, self._k.LEAK0) if level else (self._k.ETA, self._k.LEAK)
-        record[POWER] = max(record[POWER] + (movement * movement - record[POWER]) * 0.02, 0.04 * movement * movement)
-        step = eta * pull * movement / math.sqrt(record[POWER] + 1e-200) - leak * information
-        record[LOG_RATE] = min(max(record[LOG_RATE] + min(max(step, -1.0), 1.0), 0.0), -self._k.MINRATE + self._k.MAXRATE)
-        record[DRIFT] += min(variance, 1.0) * exp(record[LOG_RATE] + self._k.MINRATE)
+
+def variance_of(record: Floats, odds: float) -> float:
+    """`odds` is the prior probability that the group matters."""
+    return float(record[VARIANCE] if record[VARIANCE] > 0.0 else VARIANCES[0] + odds * _FIRST_VARIANCE)
+
+
+@reordered
+def weigh(record: Floats, priors: Floats, odds: float, losses: Floats) -> None:
+    """Set the group's variance and gain to their posterior means, given each prior's latest loss."""
+    scores, best, whole, variance, gain = priors[_SCORES], -math.inf, 0.0, 0.0, 0.0
+    for k in range(VARIANCES.size):
+        scores[k] -= _TEMPER * losses[k]
+        best = greater(best, scores[k])
+    for k in range(VARIANCES.size):
+        scores[k] = greater(scores[k] - best, -_FURTHEST)
+        weight = (odds * _IF_IT_MATTERS[k] + (1.0 - odds) * (k == 0)) * exp(scores[k])
+        whole, variance, gain = whole + weight, variance + weight * VARIANCES[k], gain + weight * (GAINS[k] - 1.0)
+    record[VARIANCE], record[GAIN] = variance / whole, gain / whole
+
+
+def count_uses(record: Floats, taught: int, new: int, gaps: float) -> None:
+    """`gaps` is the sum of the times since the weights that are not new were last taught."""
+    record[_TAUGHT], record[_NEW] = 0.999 * record[_TAUGHT] + taught, 0.999 * record[_NEW] + new
+    record[REUSE] = log((record[_TAUGHT] + taught) / (record[_NEW] + taught))
+    record[_GAP] += 0.01 * (gaps / (taught - new) - record[_GAP]) if taught > new else 0.0
+
+
+def drift(record: Floats, variance: float, movement: float, pull: float, information: float) -> None:
+    """Drift faster while errors pull the weights the way that they have been moving (Sutton, 1992)."""
+    record[_POWER] = greater(record[_POWER] + (movement**2 - record[_POWER]) * 0.02, 0.04 * movement**2)
+    step = _STEP * pull * movement / math.sqrt(record[_POWER] + 1e-200) - _LEAK * information
+    record[_LOG_PACE] = lesser(
+        greater(record[_LOG_PACE] + lesser(greater(step, -1.0), 1.0), 0.0), _MOST_PACE - _LEAST_PACE
+    )
+    record[DRIFT] += lesser(variance / (1.0 + record[_GAP]), 1.0) * exp(_LEAST_PACE + record[_LOG_PACE])

@@ -62,4 +62,4 @@ class PlainBeliefs(Beliefs):
         return self.inner.noise()
 
     def count(self, arm: int) -> float:
-        return self.inner.count_of(self.names[arm])  # type: ignore[attr-defined, no-any-return]
+        return self.inner.record_of(self.names[arm])[0]  # type: ignore[attr-defined, no-any-return]

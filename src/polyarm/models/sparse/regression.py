@@ -5,27 +5,34 @@ import math
 import numpy as np
 
 from polyarm.core.arrays import Floats
+from polyarm.core.jit.intrinsics import greater, lesser
 from polyarm.core.jit.options import outlined
-from polyarm.core.numerics.maths import exp, log
+from polyarm.core.numerics.random import scramble
 from polyarm.core.numerics.vectors import fill
 from polyarm.core.state import State
 from polyarm.models.sparse import groups
-from polyarm.models.sparse.groups import GAINS, VARIANCES, Groups
-from polyarm.models.sparse.knobs import Knobs
+from polyarm.models.sparse.groups import GAINS, VARIANCES, Groups, count_uses, drift, variance_of, weigh
+from polyarm.models.sparse.pairs import MATCHES, PAIRS, PRODUCTS, band, match_key, odds_of
+from polyarm.models.sparse.surprise import Surprise
 from polyarm.models.sparse.table import ABSENT, DRIFT, PRECISION, SHIFT, TIME, TRACE, WeightTable
 from polyarm.models.sparse.tokens import NO_VALUE, Tokens
 
-# Two vectors have at most this many products. If they are long, each number of one meets only a band of the other.
-_PRODUCTS = 4096
+# The constant's prior variance: wide enough for a click in ten thousand.
+_CONSTANT = 16.0
+# A group with a smaller variance is left out of predictions, and taught only by one reward in so many.
+_DORMANT, _DORMANT_TURN = 1e-3, 4
+# A weight that will be used again is worth more to learn, so its doubt counts for more as its group's weights recur.
+_WORTH_OF_REUSE = 0.2
+# A weight's recent movement covers at most this much information: about so many clicks.
+_MEMORY = 40.0
 _REMEMBERED = 2048
-PAIRS, MATCHES = range(2)
 
 
 class PairRegression(State):
     """Each weight has its own mean and variance, by assumed-density filtering (Opper, 1998; Graepel et al., 2010).
 
     A weight's record leaves out its prior, so when its group's variance changes, all that it has learned is weighed
-    anew. Variances are in units of `unit`². Each side has a constant token, so single values are pairs too.
+    anew. Each side has a constant token, so single values are pairs too.
     """
 
     def __init__(self, salt: int, context_terms: int, arm_terms: int, discount: float | None) -> None:
@@ -33,177 +40,136 @@ class PairRegression(State):
         self.salt, self.time = np.uint64(salt), 0.0
         self._adapts, self._log_discount = discount is None, math.log(discount or 1.0)
         # What an arm's token is worth in this context, which arms that share the token need not work out again.
-        self._keys, self._worths, self._edition = np.zeros(_REMEMBERED, np.uint64), np.zeros((_REMEMBERED, 3)), 0
-        self._errors, self._variances = np.zeros(VARIANCES.size), np.zeros(VARIANCES.size)
-        # The weights of one group that are present: their keys and amounts.
-        self._pair_keys, self._pair_amounts = np.zeros(2 * _PRODUCTS + 1, np.uint64), np.zeros(2 * _PRODUCTS + 1)
-        self._k = Knobs()
-        self._sign = self._mean = self._variance = 0.0
+        self._keys, self._worths = np.zeros(_REMEMBERED, np.uint64), np.zeros((_REMEMBERED, 3))
+        self._edition = np.uint64(0)
+        self._shifts, self._doubts = np.zeros(VARIANCES.size), np.zeros(VARIANCES.size)
+        # The keys and amounts of one group's weights that are present.
+        self._present, self._amounts = np.zeros(2 * PRODUCTS + 1, np.uint64), np.zeros(2 * PRODUCTS + 1)
 
-    def forget_context(self) -> None:
-        self._edition += 1
+    def new_context(self) -> None:
+        self._edition += np.uint64(0x9E3779B97F4A7C15)
 
-    def _prior(self, context: Tokens, c: int, arm: Tokens, a: int, kind: int) -> tuple[Floats, float, float]:
-        """The record of the group of these two runs, the prior probability that it matters, and its variance."""
+    def start_afresh(self) -> None:
+        """Under other keys, so that the old weights go stale."""
+        self.salt = scramble(self.salt)
+        self.groups.clear()
+
+    def _group(self, context: Tokens, c: int, arm: Tokens, a: int, kind: int) -> tuple[Floats, float]:
+        """The record of the group of these two runs, and its prior variance."""
         record = self.groups.records[context._terms[c], arm._terms[a], kind]
-        odds = context._odds[c] * arm._odds[a] * (self._k.SLAB if c > 0 and a > 0 else 0.99)
-        odds *= self._k.MATCH if kind == MATCHES else 1.0
-        return record, odds, self._k.BIAS if c == a == 0 else self.groups.variance(record, odds)
+        return record, variance_of(record, odds_of(context, c, arm, a, kind)) if c or a else _CONSTANT
 
-    def _evidence(self, table: WeightTable, slot: int, drift: float) -> tuple[float, float]:
+    def _evidence(self, weight: Floats, group: Floats) -> tuple[float, float]:
         """A weight's precision and shift, less what has been forgotten since it was last taught."""
-        record = table.records[slot]
         if self._adapts:
-            kept = 1.0 / (1.0 + record[PRECISION] * max(drift - record[DRIFT], 0.0))
+            kept = 1.0 / (1.0 + weight[PRECISION] * greater(group[groups.DRIFT] - weight[DRIFT], 0.0))
         else:
-            kept = math.exp(self._log_discount * (self.time - record[TIME]))
-        return kept * record[PRECISION], kept * record[SHIFT]
+            kept = math.exp(self._log_discount * (self.time - weight[TIME]))
+        return kept * weight[PRECISION], kept * weight[SHIFT]
 
-    def _posterior(self, table: WeightTable, key: np.uint64, prior: float, drift: float) -> tuple[float, float]:
-        slot = table.find(key)
+    def _posterior(self, table: WeightTable, key: np.uint64, group: Floats, prior: float) -> tuple[float, float]:
+        slot = table.find(key + self.salt)
         if slot == ABSENT:
             return 0.0, prior
-        precision, shift = self._evidence(table, slot, drift)
+        precision, shift = self._evidence(table.records[slot], group)
         variance = prior / (1.0 + prior * precision)
-        return shift * variance, variance
-
-    def _band(self, context: Tokens, c: int, arm: Tokens, a: int, token: int) -> tuple[int, int]:
-        """The first of the context run's tokens that the arm's token meets, and the one after the last."""
-        start, size, length = (
-            context._starts[c],
-            context._starts[c + 1] - context._starts[c],
-            arm._starts[a + 1] - arm._starts[a],
-        )
-        if size * length <= _PRODUCTS or not (context._dense[c] and arm._dense[a]):
-            return start, start + size
-        width = max(_PRODUCTS // length, 1)
-        first = start + min((token - arm._starts[a]) * size // length, size - width)
-        return first, first + width
-
-    def _match_key(self, context: Tokens, c: int, arm: Tokens, a: int) -> np.uint64:
-        return self.salt + np.uint64(((context._terms[c] << 20) + arm._terms[a]) * 0x2545F491)
+        return (1.0 + group[groups.GAIN]) * shift * variance, variance
 
     @outlined
     def _worth(self, table: WeightTable, context: Tokens, arm: Tokens, a: int, token: int, out: Floats) -> None:
-        """The mean and variance of one unit of the arm's token, over all its pairs with the context's."""
-        key, value, mean, variance, useful = arm._keys[token] + self.salt, arm._values[token], 0.0, 0.0, 0.0
+        """What `predict` gives, for one unit of the arm's token, over all its pairs with the context's."""
+        key, value, mean, variance, worth = arm._keys[token], arm._values[token], 0.0, 0.0, 0.0
         for c in range(context._runs):
-            record, _, prior = self._prior(context, c, arm, a, PAIRS)
-            first, last = self._band(context, c, arm, a, token)
-            matched = part = 0.0
-            for i in range(first, last):
-                amount = context._amounts[i]
-                matched += amount if context._values[i] == value else 0.0
-                if prior > self._k.PRUNE:
-                    m, v = self._posterior(table, key ^ context._keys[i], prior, record[groups.DRIFT])
-                    mean, part = mean + amount * m * (1.0 + record[groups.GAIN]), part + amount * amount * v
-            variance += part
-            useful += part * (1.0 + self._k.REL * record[groups.REUSE])
-            if matched != 0.0 and value != NO_VALUE:
-                record, _, prior = self._prior(context, c, arm, a, MATCHES)
-                m, v = self._posterior(table, self._match_key(context, c, arm, a), prior, record[groups.DRIFT])
-                mean, variance, useful = (
-                    mean + matched * m,
-                    variance + matched * matched * v,
-                    useful + matched * matched * v,
-                )
-        out[0], out[1], out[2] = mean, variance, useful
+            group, prior = self._group(context, c, arm, a, PAIRS)
+            first, last = band(context, c, arm, a, token)
+            matched = doubt = 0.0
+            for i in range(first, last if prior > _DORMANT else 0):
+                m, v = self._posterior(table, key ^ context._keys[i], group, prior)
+                mean, doubt = mean + context._amounts[i] * m, doubt + context._amounts[i] ** 2 * v
+            for i in range(first, last if value != NO_VALUE else 0):
+                matched += context._amounts[i] if context._values[i] == value else 0.0
+            if matched != 0.0:
+                matches, prior = self._group(context, c, arm, a, MATCHES)
+                m, v = self._posterior(table, match_key(context, c, arm, a), matches, prior)
+                mean, doubt = mean + matched * m * (prior > _DORMANT), doubt + matched**2 * v * (prior > _DORMANT)
+            variance, worth = variance + doubt, worth + doubt * (1.0 + _WORTH_OF_REUSE * group[groups.REUSE])
+        out[0], out[1], out[2] = mean, variance, worth if a else 0.0
 
     @outlined
     def predict(self, table: WeightTable, context: Tokens, arm: Tokens) -> tuple[float, float, float]:
-        """The mean, the variance, and the part of the variance that the other arms do not all share."""
-        mean = variance = own = 0.0
-        edition = np.uint64(self._edition) * np.uint64(0x9E3779B97F4A7C15)
+        """The mean; the variance; and the doubt worth exploring, which leaves out what all the arms share."""
+        mean = variance = worth = 0.0
         for a in range(arm._runs):
             for token in range(arm._starts[a], arm._starts[a + 1]):
                 key, amount = arm._keys[token], arm._amounts[token]
-                place = np.int64((arm._keys[arm._starts[a]] if arm._dense[a] else key) >> np.uint64(40))
-                place = (place + (token if arm._dense[a] else 0)) & (_REMEMBERED - 1)
-                if self._keys[place] != key + edition:
-                    self._keys[place] = key + edition
+                # A vector's numbers lie side by side, so that none displaces another.
+                place = np.int64(arm._keys[arm._starts[a]] >> np.uint64(40)) + token if arm._dense[a] else np.int64(key)
+                place &= _REMEMBERED - 1
+                if self._keys[place] != key + self._edition:
+                    self._keys[place] = key + self._edition
                     self._worth(table, context, arm, a, token, self._worths[place])
                 mean += amount * self._worths[place, 0]
                 variance += amount * amount * self._worths[place, 1]
-                own += amount * amount * self._worths[place, 2] * (a > 0)
-        return mean, variance, own
+                worth += amount * amount * self._worths[place, 2]
+        return mean, variance, worth
 
     @outlined
-    def learn(
-        self, table: WeightTable, context: Tokens, arm: Tokens, error: float, variance: float, unit: float
-    ) -> None:
-        """From a prediction's error, whose variance, noise included, was this."""
+    def learn(self, table: WeightTable, context: Tokens, arm: Tokens, surprise: Surprise) -> None:
         for c in range(context._runs):
             for a in range(arm._runs):
-                size, matched = 0, 0.0
+                turn = (int(self.time) + context._terms[c] + arm._terms[a]) % _DORMANT_TURN == 0
+                awake, size, matched = turn or self._group(context, c, arm, a, PAIRS)[1] > _DORMANT, 0, 0.0
                 for token in range(arm._starts[a], arm._starts[a + 1]):
-                    first, last = self._band(context, c, arm, a, token)
-                    key, value = arm._keys[token] + self.salt, arm._values[token]
+                    first, last = band(context, c, arm, a, token)
+                    key, value = arm._keys[token], arm._values[token]
                     for i in range(first, last):
                         amount = context._amounts[i] * arm._amounts[token]
                         matched += amount if context._values[i] == value and value != NO_VALUE else 0.0
-                        self._pair_keys[size], self._pair_amounts[size] = key ^ context._keys[i], amount
-                        size += amount != 0.0 and size < self._pair_keys.size - 1
+                        self._present[size], self._amounts[size] = key ^ context._keys[i], amount
+                        size += awake and amount != 0.0 and size < self._present.size - 1
                 if size:
-                    self._learn_group(table, context, c, arm, a, PAIRS, size, error, variance, unit)
+                    self._teach(table, context, c, arm, a, PAIRS, size, surprise)
                 if matched != 0.0:
-                    self._pair_keys[0], self._pair_amounts[0] = self._match_key(context, c, arm, a), matched
-                    self._learn_group(table, context, c, arm, a, MATCHES, 1, error, variance, unit)
-        self.forget_context()
+                    self._present[0], self._amounts[0] = match_key(context, c, arm, a), matched
+                    self._teach(table, context, c, arm, a, MATCHES, 1, surprise)
+        self.new_context()
 
     @outlined
-    def _learn_group(
-        self,
-        table: WeightTable,
-        context: Tokens,
-        c: int,
-        arm: Tokens,
-        a: int,
-        kind: int,
-        size: int,
-        error: float,
-        whole: float,
-        unit: float,
+    def _teach(
+        self, table: WeightTable, context: Tokens, c: int, arm: Tokens, a: int, kind: int, size: int, surprise: Surprise
     ) -> None:
-        record, odds, prior = self._prior(context, c, arm, a, kind)
-        means, variances, drift = self._errors, self._variances, record[groups.DRIFT]
-        fill(means, means.size, 0.0)
-        fill(variances, means.size, 0.0)
-        mean = variance = movement = 0.0
+        """One group's weights, and then the group itself, by what each of its priors would have predicted."""
+        group, prior = self._group(context, c, arm, a, kind)
+        error, whole, shifts, doubts = surprise._error, surprise._whole, self._shifts, self._doubts
+        pull, mean, variance, movement, new, gaps = error / (whole * surprise._unit), 0.0, 0.0, 0.0, 0, 0.0
+        fill(shifts, VARIANCES.size, 0.0)
+        fill(doubts, VARIANCES.size, 0.0)
         for i in range(size):
-            slot, amount = table.claim(self._pair_keys[i]), self._pair_amounts[i]
-            precision, shift = self._evidence(table, slot, drift)
-            if precision > 0.0:
-                record[groups.GAP] += 0.01 * (self.time - table.records[slot, TIME] - record[groups.GAP])
-            record[groups.SEEN] = 0.999 * record[groups.SEEN] + 1.0
-            record[groups.HIT] = 0.999 * record[groups.HIT] + (precision > 0.0)
+            weight, amount = table.records[table.claim(self._present[i] + self.salt)], self._amounts[i]
+            precision, shift = self._evidence(weight, group)
+            new, gaps = new + (weight[TIME] == 0.0), gaps + (self.time - weight[TIME]) * (weight[TIME] > 0.0)
             for k in range(VARIANCES.size):
                 spread = amount * VARIANCES[k] / (1.0 + VARIANCES[k] * precision)
-                means[k], variances[k] = means[k] + spread * shift * GAINS[k], variances[k] + spread * amount
+                shifts[k], doubts[k] = shifts[k] + spread * shift * GAINS[k], doubts[k] + spread * amount
             spread = amount * prior / (1.0 + prior * precision)
-            own_mean, own_variance = spread * shift, spread * amount
-            mean, variance = mean + own_mean * (1.0 + record[groups.GAIN]), variance + own_variance
+            mean, variance = mean + spread * shift, variance + spread * amount
             # To this weight the reward is a measurement, whose noise includes all the other weights' doubt.
-            noise = max(whole - own_variance, 1e-6 * whole)
-            weight = table.records[slot]
-            weight[PRECISION] = precision + amount * amount / noise
-            weight[SHIFT] = shift + amount * (error + own_mean) / noise
+            information = amount / greater(whole - spread * amount, 1e-6 * whole)
+            weight[PRECISION], weight[SHIFT] = (
+                precision + information * amount,
+                shift + information * (error + spread * shift),
+            )
             movement += amount * weight[TRACE]
-            kept = 1.0 - max(own_variance, min(amount * amount / self._k.MEM, whole)) / whole
-            weight[TRACE] = kept * weight[TRACE] + spread * error / (whole * unit)
-            weight[DRIFT], weight[TIME] = drift, self.time
-        record[groups.REUSE] = math.log((record[groups.SEEN] + 1.0) / (record[groups.SEEN] - record[groups.HIT] + 1.0))
-        offsets = self.groups.offsets[context._terms[c], arm._terms[a], kind]
-        if prior <= self._k.PRUNE:
-            mean = variance = 0.0
-        for k in range(VARIANCES.size):
-            other = self._k.B * (variances[k] - variance)
-            if self._sign != 0.0:
-                now = self._mean / math.sqrt(1.0 + self._k.KAPPA * self._variance)
-                d = (self._mean + means[k] - mean) / math.sqrt(1.0 + self._k.KAPPA * max(self._variance + other, 0.0)) - now
-                means[k] = log(1.0 + exp(min(-self._sign * (now + d - offsets[k]), 30.0)))
-                offsets[k] += (d - offsets[k]) * self._k.OFF
-            else:
-                total = max(whole + other, 1e-6 * whole)
-                means[k] = 0.5 * (((error + mean - means[k]) / unit) ** 2 / total + log(total))
-        self.groups.weigh(record, self.groups.scores[context._terms[c], arm._terms[a], kind], odds, means, variances)
-        self.groups.follow(record, prior / (1.0 + self._k.E * record[groups.GAP]), movement, error / (whole * unit), 1.0 / whole, c == a == 0)
+            replaced = lesser(greater(spread * amount, amount * amount / _MEMORY) / whole, 1.0)
+            weight[TRACE], weight[DRIFT], weight[TIME] = (
+                (1.0 - replaced) * weight[TRACE] + spread * pull,
+                group[groups.DRIFT],
+                self.time,
+            )
+        for k in range(VARIANCES.size if prior > _DORMANT else 0):
+            shifts[k], doubts[k] = shifts[k] - (1.0 + group[groups.GAIN]) * mean, doubts[k] - variance
+        priors = self.groups.priors[context._terms[c], arm._terms[a], kind]
+        surprise.losses(shifts, doubts, priors[groups.USUAL])
+        weigh(group, priors, odds_of(context, c, arm, a, kind), shifts)
+        count_uses(group, size, new, gaps)
+        drift(group, prior, movement, pull, 1.0 / whole)

@@ -7,25 +7,41 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.options import outlined
-from polyarm.core.numerics.maths import exp
 from polyarm.core.problem import Problem, Room
 from polyarm.features.requests import ARM, ARMS, CONTEXT, ENTRY, KEY, LENGTH
 from polyarm.models.model import Beliefs, Model
-from polyarm.models.sparse.knobs import Knobs
 from polyarm.models.sparse.plain import PlainBeliefs
 from polyarm.models.sparse.regression import PairRegression
+from polyarm.models.sparse.sizes import Sizes
+from polyarm.models.sparse.surprise import Surprise, log_odds, logistic
 from polyarm.models.sparse.table import ABSENT, TIME, WeightTable
 from polyarm.models.sparse.tokens import Tokens
 from polyarm.models.statistics.moments import welford
 from polyarm.models.statistics.reward_fence import RewardFence
 
-_WARM = 100.0
+# If none of this many rewards was 0, the chance of a reward is not learned further until one is.
+_FIRST_REWARDS = 100.0
 # An arm's plain record of rewards has a slot in the table too.
 _COUNT, _MEAN, _SQUARES = range(3)
 
 
 class Sparse(Model):
-    """Weights."""
+    """Q(x, a) = the chance that the reward is not 0 × its size if it is not, each from hashed values and their pairs.
+
+    There is a weight, with a mean and a variance, for each value of the context, each of the arm (its name too), and
+    each pair of the two. How much each pair of *features* matters is learned, and so is how fast its weights drift,
+    unless a `discount` fades all the past at each reward. A number counts as a line and as a curve.
+
+    Weights take 44 bytes for each of at most `slots`. When seven tenths are used, the stalest make room.
+
+    >>> import polyarm as pa
+    >>> shop = pa.Bandit(policy=pa.Greedy(Sparse()))
+    >>> for day in range(40):
+    ...     shop.update(f"boot {day}", 1, {"weather": "snow"}, features={"tags": ["warm"]})
+    ...     shop.update(f"sandal {day}", 0, {"weather": "snow"}, features={"tags": ["open"]})
+    >>> shop.choose({"weather": "snow"}, arms={"hat": {"tags": ["warm"]}, "clog": {"tags": ["open"]}})
+    'hat'
+    """
 
     discount: float | None = None
     slots: int = 2**20
@@ -46,33 +62,23 @@ class SparseBeliefs(Beliefs):
         self.table = WeightTable(min(room.slots, model.slots))
         self.context = Tokens(CONTEXT, room.context_terms, room.context_columns, room.longest)
         self.arm = Tokens(ARM, room.arm_terms, room.arm_columns, room.longest)
-        self.chance = PairRegression(1 << 61, room.context_terms, room.arm_terms, model.discount)
-        self.size = PairRegression(1 << 62, room.context_terms, room.arm_terms, model.discount)
-        self.fence = RewardFence()
-        self.rewards = self.zeros = self.errors = 0.0
-        self.sizes = self.size_mean = self.size_squares = self.origin = 0.0
-        self.size_noise = 0.5
-        self._most_slots = model.slots
+        self.chance, self.size = (
+            PairRegression(salt, room.context_terms, room.arm_terms, model.discount)
+            for salt in (0x3C6EF372FE94F82B, 0x510E527FADE682D1)
+        )
+        self.fence, self.sizes = RewardFence(), Sizes()
+        self.rewards = self.zeros = self.square_error = 0.0
+        self._surprise, self._most_slots = Surprise(), model.slots
+        # The last request that was considered, and what was found for each of its arms.
+        self._request = np.zeros(room.length)
         self._means, self._spreads, self._names = np.zeros(arms), np.zeros(arms), np.zeros(arms)
-        self._considered = np.zeros(room.length)
-        self._k = Knobs()
-
-    def crowded(self) -> bool:
-        return self.table.crowded(self._most_slots)
-
-    def _unit(self) -> float:
-        imagined = self._k.UN * self.size_mean**2 if self.zeros > 0.0 or self.size_squares == 0.0 else 0.0
-        return math.sqrt(self.size_squares / max(self.sizes, 1.0) + imagined)
-
-    def _sizes_vary(self) -> bool:
-        return self.sizes > 0.0 and (self.size_squares > 0.0 or abs(self.origin) != 1.0)
 
     @outlined
     def consider(self, x: Floats, arms: Ints) -> None:
-        changed, considered = 0, self._considered
+        changed, request = 0, self._request
         for i in range(int(x[LENGTH])):
-            changed += considered[i] != x[i]
-            considered[i] = x[i]
+            changed += request[i] != x[i]
+            request[i] = x[i]
         if changed:
             at = self._read_context(x, False)
             for arm in range(int(x[ARMS])):
@@ -81,19 +87,22 @@ class SparseBeliefs(Beliefs):
                 self._means[arm], self._spreads[arm] = self._predict()
 
     def _read_context(self, x: Floats, learn: bool) -> int:
-        self.chance.forget_context()
-        self.size.forget_context()
+        self.chance.new_context()
+        self.size.new_context()
         return self.context.read(x, ENTRY, learn)
 
+    @outlined
     def _predict(self) -> tuple[float, float]:
-        chance, chance_spread, size, size_spread = 1.0, 0.0, self.size_mean if self.sizes else 1.0, 0.0
-        if self.zeros > 0.0 or self.size_squares == 0.0:
-            mean, variance, own = self.chance.predict(self.table, self.context, self.arm)
-            chance = _logistic(mean, variance, self._k.KP)
-            chance_spread = _logistic(mean + math.copysign(math.sqrt(own), size), variance, self._k.KP) - chance
-        if self._sizes_vary():
-            mean, _, own = self.size.predict(self.table, self.context, self.arm)
-            size, size_spread = self.origin + mean, self._unit() * math.sqrt(own)
+        """The spread is taken on the side of a higher reward, which is what exploring is for."""
+        sizes, chance, chance_spread, size_spread = self.sizes, 1.0, 0.0, 0.0
+        size = sizes.first if sizes.weight else 1.0
+        if sizes.vary():
+            mean, _, doubt = self.size.predict(self.table, self.context, self.arm)
+            size, size_spread = size + mean, sizes.unit(self.zeros > 0.0) * math.sqrt(doubt)
+        if self.zeros > 0.0 or not sizes.vary():
+            mean, variance, doubt = self.chance.predict(self.table, self.context, self.arm)
+            chance = logistic(log_odds(mean, variance))
+            chance_spread = logistic(log_odds(mean + math.copysign(math.sqrt(doubt), size), variance)) - chance
         return chance * size, math.sqrt((chance_spread * size) ** 2 + (chance * size_spread) ** 2)
 
     @outlined
@@ -102,41 +111,61 @@ class SparseBeliefs(Beliefs):
         for _ in range(arm):
             at = self.arm.read(x, at, False)
         self.arm.read(x, at, True)
-        self._considered[LENGTH] = 0.0
-        given, reward = reward, self.fence.hold(reward)
-        if self.fence.due():
-            self.fence.look_back()
-        self.rewards += 1.0
-        self.chance.time = self.size.time = self.rewards
+        self._request[LENGTH] = 0.0
+        count, reward = self._record(x[at + KEY], reward), self._held(reward)
+        self.square_error += ((reward - self._predict()[0]) ** 2 - self.square_error) / min(self.rewards + 1.0, 1000.0)
+        self.chance.time = self.size.time = self.rewards = self.rewards + 1.0
         self.zeros += reward == 0.0
-        self.errors += ((reward - self._predict()[0]) ** 2 - self.errors) / min(self.rewards, 1000.0)
-        if self.zeros > 0.0 or self.rewards < _WARM:
+        if self.zeros > 0.0 or self.rewards < _FIRST_REWARDS:
             mean, variance, _ = self.chance.predict(self.table, self.context, self.arm)
-            chance = min(max(_logistic(mean, variance, self._k.KAPPA), 1e-6), 1.0 - 1e-6)
-            noise = 1.0 / (chance * (1.0 - chance))
-            kappa = math.sqrt(1.0 + self._k.KAPPA * variance)
-            self.chance._sign, self.chance._mean, self.chance._variance = 1.0 if reward != 0.0 else -1.0, mean, variance
-            error, whole = _matched(mean, variance, self.chance._sign)
-            self.chance.learn(self.table, self.context, self.arm, error, whole, 1.0)
-        record = self.table.records[self.table.claim(np.uint64(x[at + KEY]))]
-        record[_COUNT], record[TIME] = record[_COUNT] + 1.0, self.rewards
-        record[_MEAN], square = welford(record[_MEAN], record[_COUNT], given)
-        record[_SQUARES] += square
+            self._surprise.of_chance(reward != 0.0, mean, variance)
+            self.chance.learn(self.table, self.context, self.arm, self._surprise)
         if reward != 0.0:
-            self._learn_size(reward, 1.0 / math.sqrt(record[_COUNT]))
+            self.sizes.add(reward, 1.0 / math.sqrt(count))  # So that one much-played arm does not set the scale.
+            if self.sizes.vary():
+                self._learn_size(reward)
 
-    def _learn_size(self, reward: float, weight: float) -> None:
-        self.origin = self.origin if self.sizes else reward
-        self.sizes += weight
-        self.size_mean, square = welford(self.size_mean, self.sizes / weight, reward)
-        self.size_squares += weight * square
-        if self._sizes_vary():
-            mean, variance, _ = self.size.predict(self.table, self.context, self.arm)
-            unit, error, whole = self._unit() or 1.0, reward - self.origin - mean, variance + self.size_noise
-            self.size.learn(self.table, self.context, self.arm, error, whole, unit)
-            share = self.size_noise / whole
-            step = share * share * ((error / unit) ** 2 - whole) / min(self.sizes + 3.0, 300.0)
-            self.size_noise = min(max(self.size_noise + step, self._k.FLOOR), 2.0)
+    def _held(self, reward: float) -> float:
+        """A wild reward among the first shows only later, and then what was learned of sizes is dropped."""
+        reward = self.fence.hold(reward)
+        wild, held = self.fence.look_back() if self.fence.due() else (0.0, 0.0)
+        if wild != held:
+            self.sizes.clear()
+            self.size.start_afresh()
+        return held if reward == wild else reward
+
+    def _learn_size(self, reward: float) -> None:
+        mean, variance, _ = self.size.predict(self.table, self.context, self.arm)
+        error, whole, unit = (
+            reward - self.sizes.first - mean,
+            variance + self.sizes.noise,
+            self.sizes.unit(self.zeros > 0.0),
+        )
+        self._surprise.of_size(error, whole, max(unit, 1e-100))
+        self.size.learn(self.table, self.context, self.arm, self._surprise)
+        self.sizes.correct_noise(error / max(unit, 1e-100), whole)
+
+    def _record(self, name: float, reward: float) -> float:
+        """Returns the arm's count."""
+        record = self.table.records[self.table.claim(np.uint64(name))]
+        record[_COUNT], record[TIME] = record[_COUNT] + 1.0, self.rewards + 1.0
+        record[_MEAN], square = welford(record[_MEAN], record[_COUNT], reward)
+        record[_SQUARES] += square
+        return float(record[_COUNT])
+
+    def record(self, arm: int) -> tuple[float, float, float]:
+        return self.record_of(self._names[arm])
+
+    def record_of(self, name: float) -> tuple[float, float, float]:
+        slot = self.table.find(np.uint64(name))
+        record = self.table.records[max(slot, 0)]
+        return (0.0, 0.0, 0.0) if slot == ABSENT else (record[_COUNT], record[_MEAN], record[_SQUARES])
+
+    def crowded(self) -> bool:
+        return self.table.crowded(self._most_slots)
+
+    def identity(self, arm: int) -> int:
+        return int(self._names[arm])
 
     def mean(self, arm: int) -> float:
         return float(self._means[arm])
@@ -145,40 +174,10 @@ class SparseBeliefs(Beliefs):
         return float(self._spreads[arm])
 
     def noise(self) -> float:
-        return math.sqrt(self.errors) if self.errors > 1e-200 else 1.0
+        return math.sqrt(self.square_error) if self.square_error > 1e-200 else 1.0
 
     def width(self, arm: int) -> float:
         return self.spread(arm) / self.noise()
 
     def count(self, arm: int) -> float:
-        return self.count_of(self._names[arm])
-
-    def count_of(self, name: float) -> float:
-        slot = self.table.find(np.uint64(name))
-        return 0.0 if slot == ABSENT else float(self.table.records[slot, _COUNT])
-
-    def identity(self, arm: int) -> int:
-        return int(self._names[arm])
-
-    def record(self, arm: int) -> tuple[float, float, float]:
-        slot = self.table.find(np.uint64(self._names[arm]))
-        record = self.table.records[max(slot, 0)]
-        return (0.0, 0.0, 0.0) if slot == ABSENT else (record[_COUNT], record[_MEAN], record[_SQUARES])
-
-
-def _logistic(mean: float, variance: float, kappa: float) -> float:
-    """About the mean of σ(f) for a normal f (MacKay, 1992)."""
-    return 1.0 / (1.0 + math.exp(min(-mean / math.sqrt(1.0 + kappa * variance), 700.0)))
-
-
-def _matched(mean: float, variance: float, sign: float) -> tuple[float, float]:
-    mass = slope = curve = 0.0
-    deviation = math.sqrt(variance)
-    for i in range(48):
-        z = (i - 23.5) * 0.25
-        p = 1.0 / (1.0 + exp(min(-sign * (mean + deviation * z), 300.0)))
-        weight = exp(-0.5 * z * z) * p
-        mass, slope, curve = mass + weight, slope + weight * (1.0 - p), curve + weight * (1.0 - p) * (1.0 - 2.0 * p)
-    slope /= mass
-    whole = max(1.0 / max(slope * slope - curve / mass, 1e-9), 1.05 * variance)
-    return sign * slope * whole, whole
+        return self.record(arm)[0]

@@ -10,11 +10,16 @@ from polyarm.core.numerics.random import scramble
 from polyarm.core.state import State
 from polyarm.features import requests
 from polyarm.features.requests import AMOUNT, ENTRY, KEY, KIND, NAME, NUMBER, TERM, VECTOR
-from polyarm.models.sparse.knobs import Knobs
 from polyarm.models.sparse.scales import NumberScales, VectorScales
 
 # Stands for the value of a token that can equal no other's.
 NO_VALUE = -1.0
+# Before any reward: about how many of a side's features matter, and the probability that an arm's name does.
+_FEATURES_THAT_MATTER, _NAME_ODDS = 2.5, 0.8
+# The spacing of a curve's knots, in standard deviations, and how far out the line goes.
+_COARSE, _FINE, _LONGEST_LINE = 1.5, 0.4, 4.0
+# How likely each further reading of a number is to matter, relative to the line.
+_COARSE_ODDS, _FINE_ODDS, _CATEGORY_ODDS = 0.4, 0.05, 0.03
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -33,13 +38,12 @@ class Tokens(State):
         self._terms, self._starts = np.zeros(terms, np.int64), np.zeros(terms + 1, np.int64)
         self._odds, self._dense = np.zeros(terms), np.zeros(terms, np.bool_)
         self._salt = np.uint64(0)
-        self._k = Knobs()
 
     @outlined
     def read(self, x: Floats, at: int, learn: bool) -> int:
         """Take the entries from `at` up to the next arm's, and return where that starts."""
         start, end = at, int(x[requests.LENGTH])
-        odds = self._k.ODDS / (self._k.CROWD + x[requests.FEATURES + self._side])
+        odds = _FEATURES_THAT_MATTER / (2.0 + max(x[requests.FEATURES + self._side], 1.0))
         self._size = self._runs = 0
         self._begin(requests.CONSTANT_TERM, 1.0)
         self._add(0, 1.0, NO_VALUE)
@@ -53,7 +57,7 @@ class Tokens(State):
                 self._read_number(term, amount, odds, learn)
             else:
                 if term != self._terms[self._runs - 1]:
-                    self._begin(term, self._k.NAME if kind == NAME else odds)
+                    self._begin(term, _NAME_ODDS if kind == NAME else odds)
                 self._add(int(key), amount, key)
         self._starts[self._runs] = self._size
         return at
@@ -74,21 +78,21 @@ class Tokens(State):
         if abs(z) > 2.0:  # Beyond this, each knot is further from the last, so a long tail takes few.
             z = math.copysign(2.0 + math.log(min(abs(z), 1e9) - 1.0), z)
         self._begin(term, odds)
-        self._add(0, min(max(z, -self._k.CLIP), self._k.CLIP), NO_VALUE)
-        for curve, spacing, share in (1, self._k.COARSE, self._k.PC), (2, self._k.FINE, self._k.PF):
+        self._add(0, min(max(z, -_LONGEST_LINE), _LONGEST_LINE), NO_VALUE)
+        for curve, spacing, share in (1, _COARSE, _COARSE_ODDS), (2, _FINE, _FINE_ODDS):
             knot = math.floor(z / spacing)
             past, key = z / spacing - knot, 1000 * self.numbers.epochs[term] + 500 + int(knot)
             self._begin(term + curve, share * odds)
             self._add(key, 1.0 - past, NO_VALUE)
             self._add(key + 1, past, NO_VALUE)
         if abs(value) < 2.0**62 and value == math.floor(value):
-            self._begin(term + 3, self._k.PE * odds)
+            self._begin(term + 3, _CATEGORY_ODDS * odds)
             self._add(int(value) & (2**63 - 1), 1.0, abs(value))
 
     def _read_vector(self, term: int, column: int, vector: Floats, odds: float, learn: bool) -> None:
         if learn:
             self.vectors.learn(column, vector)
-        self._begin(term, odds * self._k.PV)
+        self._begin(term, odds)
         first, self._dense[self._runs - 1] = self._size, True
         keys, values, salt = self._keys[first:], self._values[first:], self._salt
         for j in range(vector.size):
