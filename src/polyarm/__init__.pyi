@@ -18,6 +18,7 @@ from .environments.gaussian import GaussianArms as GaussianArms
 from .environments.gymnasium_arms import GymnasiumArms as GymnasiumArms
 from .environments.gymnasium_env import to_gymnasium as to_gymnasium
 from .environments.labelled import LabelledTable as LabelledTable
+from .environments.ratings import Ratings as Ratings
 from .environments.registry import parse_environment as parse_environment
 from .environments.swinging import Swinging as Swinging
 from .environments.switching import Switching as Switching

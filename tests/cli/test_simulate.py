@@ -62,6 +62,19 @@ def test_counts_that_swing_still_show_their_gain(polyarm):
     assert rows[1]["gain"] == pytest.approx(1000, rel=0.01)
 
 
+def test_ratings_are_replayed_and_each_columns_use_is_told(polyarm):
+    file = "Who,film,stars,age,kind,at\n1,a,5,30,x,1\n1,b,3,30,y,2\n2,a,5,41,x,3\n2,b,4,41,y,4\n"
+    arguments = ["--ratings", "data.csv", "--user", "who", "--item", "film", "--reward", "stars", "--json", "--runs", 2]
+    done = polyarm("simulate", *arguments, "--liked", 5, "--policy", "Always('b')", file=file)
+    assert (done.rows[0]["reward"], done.rows[0]["regret"]) == (0, 4)
+    assert "Users' features: 'age'.\nItems' features: 'kind'.\nLeft out, unless listed in --features: 'at'." in done.err
+    done = polyarm("simulate", *arguments, "--features", "at,kind", "--offered", 1)
+    assert [(row["policy"], row["regret"]) for row in done.rows] == [("Uniform()", 0), ("Thompson()", 0), ("Auto()", 0)]
+    assert "together: 'at'" in done.err
+    text = "Ratings('data.csv', 'who', 'film', 'stars', features=[])"
+    assert polyarm("simulate", "--env", text, "--policy", "Always('a')", "--json").rows[0]["reward"] == 5
+
+
 def test_one_run_has_no_interval(polyarm):
     arguments = ["simulate", "--env", "GaussianArms(10)", "--policy", "UCB(c=2)", "--runs", 1]
     assert polyarm(*arguments, "--json").rows[0]["regret_low"] is None
@@ -75,6 +88,7 @@ def test_one_run_has_no_interval(polyarm):
         (["--env", "GaussianArms(2)", "--counts", "a.csv"], "exactly one of"),
         (["--env", "GaussianArms(2)", "--label", "a"], "--label names"),
         (["--env", "GaussianArms(2)", "--arm", "a"], "columns of --counts"),
+        (["--env", "GaussianArms(2)", "--offered", 5], "--offered describes --ratings"),
         (["--env", "Gaussian(2)"], "Did you mean GaussianArms"),
         (["--env", "GaussianArms(2)", "--policy", "EpsilonGreedy(1.5)"], "epsilon"),
         (["--env", "GaussianArms(2)", "--policy", "__import__('os')"], "Unknown name"),

@@ -1,5 +1,6 @@
 """Options that several subcommands share."""
 
+import csv
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,11 @@ def _check_picture(path: Path | None) -> Path | None:
     if path is not None and not path.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {str(path.parent)!r}.")
     return path
+
+
+def split_names(names: list[str] | None) -> list[str] | None:
+    """Names between commas. One that holds a comma goes in double quotes, as in CSV."""
+    return names and [name for row in csv.reader(names, skipinitialspace=True) for name in row if name]
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print the table as a list of row objects.")]

@@ -13,6 +13,7 @@ from polyarm.core.numerics.random import Random
 from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import Spec
 from polyarm.core.state import State
+from polyarm.environments.table_features import TableFeatures
 
 # Enough to meet a sale that one visitor in 200 makes, and few enough to run uncompiled.
 _TRIAL_STEPS = 1000
@@ -37,6 +38,20 @@ class World(State):
 
     def reward(self, arm: int, rng: Random) -> float:
         raise NotImplementedError
+
+    # A world with `table_features` says which of them this step has. Its `means` are by place on offer.
+
+    def table_row(self) -> int:
+        return 0
+
+    def on_offer(self) -> int:
+        return self.means.size
+
+    def arm_at(self, place: int) -> int:
+        return place
+
+    def pair_at(self, place: int) -> int:
+        return 0
 
 
 def check_means(world: World) -> None:
@@ -80,6 +95,16 @@ class Environment(Spec, abstract=True):
         """At most how many distinct contexts a run can meet."""
         return math.inf
 
+    @property
+    def table_features(self) -> TableFeatures | None:
+        """The features as the user gave them, so that each policy can have them in the form that suits it."""
+        return None
+
+    @property
+    def offers_vary(self) -> bool:
+        """Does each step offer only some of the arms? The world's `x` is then the user's number."""
+        return self.table_features is not None and self.table_features.users is not None
+
     def pays_clicks(self) -> bool:
         """Is every reward 0 or 1? An environment that does not say is judged by a short trial."""
         return self._trial_paid_clicks
@@ -110,6 +135,11 @@ class TableEnvironment(Environment, abstract=True):
     """One made from a user's table, which is read once, when the environment is built."""
 
     table: Any
+
+    def check_rates(self, meaning: str) -> None:
+        if not isinstance(rates := vars(self)["rates"], tuple) or len(rates) != 2:
+            raise self.refuse("rates", f"two rates: {meaning}")
+        self.check_number("rates", least=0, most=1, each=True)
 
     def frozen(self, name: str, value: Any) -> Any:
         return value if name == "table" else super().frozen(name, value)

@@ -32,6 +32,11 @@ def to_gymnasium(environment: Environment | str, steps: int | None = None) -> An
     (0, 1.0, False, False, {'expected_rewards': array([1., 3.]), 'regret': 2.0})
     """
     environment = as_environment(environment)
+    if environment.offers_vary:
+        raise InputError(
+            "Ratings cannot be a Gymnasium environment: each step offers other items, and Gymnasium's actions are "
+            "fixed. Use simulate, which also takes a policy of your own."
+        )
     return _env_class()(environment, count("steps", environment.natural_steps if steps is None else steps))
 
 

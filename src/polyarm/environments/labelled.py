@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polyarm.core.arrays import Floats, Ints
+from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError
 from polyarm.core.numerics.random import Random, scramble
 from polyarm.core.numerics.vectors import copy, fill
 from polyarm.environments.environment import CoinWorld, TableEnvironment, World
+from polyarm.environments.table_features import TableFeatures, shared
 
 MOST_LABELS = 10_000
 
@@ -18,7 +19,7 @@ MOST_LABELS = 10_000
 class _Rows(NamedTuple):
     names: tuple[str, ...]
     labels: Ints
-    contexts: Floats
+    features: TableFeatures
 
 
 class LabelledTable(TableEnvironment):
@@ -36,16 +37,13 @@ class LabelledTable(TableEnvironment):
     def check(self) -> None:
         self.check_kind("label", str, "a column's name")
         self.check_kind("shuffle", bool, "True or False")
-        if not isinstance(self.rates, tuple) or len(self.rates) != 2:
-            raise self.refuse("rates", "two rates: the right arm's, and the others'")
-        self.check_number("rates", least=0, most=1, each=True)
-        self._rows  # noqa: B018
+        self.check_rates("the right arm's, and the others'")
+        self._rows.features.vectors  # noqa: B018
 
     @functools.cached_property
     def _rows(self) -> _Rows:
         import polars as pl
 
-        from polyarm.features.encoder import Encoder
         from polyarm.tables.reader import read_table
 
         table = read_table(self.table, encoding=self.encoding)
@@ -59,9 +57,8 @@ class LabelledTable(TableEnvironment):
                 f"{table.name}: {column!r} has {len(names):,} distinct values, but a label needs from 2 to "
                 f"{MOST_LABELS:,}."
             )
-        others = [name for name in table.columns if name != column]
-        contexts = Encoder().learn_many(table.features(others)) if others else np.zeros((len(table), 0))
-        return _Rows(names, labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64), contexts)
+        features = TableFeatures(table.features(name for name in table.columns if name != column), names)
+        return _Rows(names, labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64), features)
 
     @property
     def names(self) -> tuple[Hashable, ...]:
@@ -75,6 +72,10 @@ class LabelledTable(TableEnvironment):
     def contexts(self) -> float:
         return self._rows.labels.size
 
+    @property
+    def table_features(self) -> TableFeatures:
+        return self._rows.features
+
     def pays_clicks(self) -> bool:
         return True
 
@@ -84,9 +85,8 @@ class LabelledTable(TableEnvironment):
 
 class LabelledWorld(CoinWorld):
     def __init__(self, table: LabelledTable, rows: _Rows) -> None:
-        super().__init__(len(rows.names), rows.contexts.shape[1])
-        self.labels, self.contexts = rows.labels.view(), np.ascontiguousarray(rows.contexts).view()
-        self.labels.flags.writeable = self.contexts.flags.writeable = False
+        super().__init__(len(rows.names), rows.features.vectors.shape[1])
+        self.labels, self.contexts = shared(rows.labels), shared(rows.features.vectors)
         self.right, self.wrong = map(float, table.rates)
         self.shuffle = table.shuffle
         self.half_bits = ((rows.labels.size - 1).bit_length() + 1) // 2
@@ -96,11 +96,17 @@ class LabelledWorld(CoinWorld):
     def step(self, rng: Random) -> None:
         if self.position == 0:
             self.key = np.uint64(rng.bits())
-        row = self._shuffled(self.position) if self.shuffle else self.position
+        row = self._row_at(self.position)
         self.position = (self.position + 1) % self.labels.size
         copy(self.contexts[row], self.x)
         fill(self.means, self.means.size, self.wrong)
         self.means[self.labels[row]] = self.right
+
+    def table_row(self) -> int:
+        return self._row_at((self.position or self.labels.size) - 1)
+
+    def _row_at(self, position: int) -> int:
+        return self._shuffled(position) if self.shuffle else position
 
     def _shuffled(self, row: int) -> int:
         """A keyed permutation (a Feistel network), so that a short run on a long table shuffles no list."""

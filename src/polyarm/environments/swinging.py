@@ -10,6 +10,7 @@ from polyarm.core.errors import InputError
 from polyarm.core.numerics.random import Random
 from polyarm.core.numerics.vectors import copy, largest, scale
 from polyarm.environments.environment import Environment, World
+from polyarm.environments.table_features import TableFeatures
 
 # More would bury the rest of a plot's title.
 _MOST_SPELLED = 31
@@ -61,6 +62,10 @@ class Swinging(Environment):
     def contexts(self) -> float:
         return self.environment.contexts
 
+    @property
+    def table_features(self) -> TableFeatures | None:
+        return self.environment.table_features
+
     def pays_clicks(self) -> bool:
         return self.environment.pays_clicks() if self.clicks is None else self.clicks
 
@@ -95,6 +100,18 @@ class SwingingWorld(World):
 
     def reward(self, arm: int, rng: Random) -> float:
         return self.factor * self.world.reward(arm, rng)
+
+    def table_row(self) -> int:
+        return self.world.table_row()
+
+    def on_offer(self) -> int:
+        return self.world.on_offer()
+
+    def arm_at(self, place: int) -> int:
+        return self.world.arm_at(place)
+
+    def pair_at(self, place: int) -> int:
+        return self.world.pair_at(place)
 
 
 class SwingingClickWorld(SwingingWorld):

@@ -20,6 +20,8 @@ class Switching(Environment):
         if not (isinstance(phases, tuple) and phases and all(isinstance(each, Environment) for each in phases)):
             raise self.refuse("environments", "a list of environments")
         self.check_number("every", least=1, whole=True)
+        if any(each.offers_vary for each in phases):
+            raise InputError("Switching cannot hold Ratings, whose arms differ from step to step. Swinging can.")
         worlds = [each.start() for each in phases]
         if len({(world.means.size, world.x.size) for world in worlds}) > 1:
             sizes = "; ".join(f"{world.means.size} arms and {world.x.size} features" for world in worlds)

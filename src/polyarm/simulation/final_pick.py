@@ -20,9 +20,8 @@ class FinalPick(State):
 
     def wrong(self, run: Run, arms: Ints) -> float:
         """The share of the arms with the highest estimate that are not best. One with no estimate comes last."""
-        run.learner.values(run.world.x, arms, self._values)
         highest, picks, wrong = -math.inf, 0, 0
-        for arm in range(arms.size):
+        for arm in range(run.values(arms, self._values)):
             value = self._values[arm] if self._values[arm] < math.inf else -math.inf
             if value > highest:
                 highest, picks, wrong = value, 0, 0

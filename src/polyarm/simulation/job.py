@@ -10,13 +10,12 @@ import numpy as np
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
 from polyarm.core.jit.layout import layout_of
-from polyarm.core.jit.memory import Memory, size_of, within_memory
-from polyarm.core.problem import MOST_CONTEXTS, Problem
+from polyarm.core.jit.memory import Memory, size_of
 from polyarm.environments.environment import check_means
 from polyarm.rules.base.rule import Policy
 from polyarm.simulation.loop import Loop
+from polyarm.simulation.new_run import new_run
 from polyarm.simulation.plan import Plan
-from polyarm.simulation.run import Run, WeightedRun
 from polyarm.simulation.run_totals import MOST_LANES
 
 # How long compiled code runs before it reports progress and looks for Ctrl-C.
@@ -42,7 +41,7 @@ class Job:
 
     def __init__(self, policy: Policy, plan: Plan) -> None:
         self.policy, self.plan = policy, plan
-        run = self._new_run()
+        run = new_run(policy, plan)
         layout = layout_of(run)
         # Starting a run afresh would not reset a Python object, so a state that holds one serves once.
         self._first_run = run if layout.compilable else None
@@ -53,23 +52,12 @@ class Job:
         self._budget = 1 + 4_000_000 // (size * self._lanes) if layout.compilable else 1
         self._idle: list[Memory[Loop]] = []
 
-    def _new_run(self) -> Run:
-        policy, plan, world = self.policy, self.plan, self.plan.world
-        contexts = int(min(plan.environment.contexts, plan.steps)) if world.x.size else 1
-        if policy.keyed and contexts > MOST_CONTEXTS:
-            raise InputError(f"{policy!r} could meet {contexts:,} contexts here; the limit is {MOST_CONTEXTS:,}.")
-        names = plan.environment.names or range(world.means.size)
-        delay = min(plan.delay, plan.steps) if plan.delay > 1 else 0
-        with within_memory():
-            learner = policy.start(Problem(names, world.x.size, contexts))
-            return (WeightedRun if learner.weighted else Run)(learner, world, delay)
-
     def _memory(self) -> Memory[Loop]:
         """One that no other thread is using."""
         try:
             return self._idle.pop()
         except IndexError:
-            run = self._first_run or self._new_run()
+            run = self._first_run or new_run(self.policy, self.plan)
             if run is not self._first_run:
                 run.world = self.plan.environment.started()
             return Memory(Loop(run, self._lanes, self.plan, self.policy.reward_range, self.blocks))

@@ -60,7 +60,7 @@ class Recorder(State):
         place = self.places[self.first + lane]
         if place >= 0:
             cells = self.steps[place, step - 1]
-            cells[ARM], cells[REWARD], cells[REGRET] = run.arm, reward, regret
+            cells[ARM], cells[REWARD], cells[REGRET] = run.world.arm_at(run.arm), reward, regret
             copy(run.world.x, cells[CONTEXT:])
 
 

@@ -86,7 +86,7 @@ class Result:
         )
 
     def records(self) -> "pl.DataFrame":
-        """A row for each step of the runs that `record=` named: its arm, reward and regret, and any context.
+        """A row for each step of the runs that `record=` named: its arm, reward and regret, and any context or user.
 
         Runs count from 0, as the columns of `each_run` do, and steps from 1.
         """
@@ -104,8 +104,14 @@ class Result:
             arm=pl.Series(names, strict=False).gather(arms) if names else arms,
             reward=cells[:, recorder.REWARD],
             regret=cells[:, recorder.REGRET],
-            **{f"context_{j}": feature for j, feature in enumerate(cells[:, recorder.CONTEXT :].T)},
+            **self._contexts(cells[:, recorder.CONTEXT :]),
         )
+
+    def _contexts(self, x: Floats) -> dict[str, Any]:
+        features = self.environment.table_features
+        if features and features.users is not None:
+            return {"user": features.users.gather(x[:, 0].astype(np.int64))}
+        return {f"context_{j}": feature for j, feature in enumerate(x.T)}
 
     def curve_steps(self, coarse: bool = False) -> Ints:
         """The last step of each bin. There are at most 50 `coarse` ones."""

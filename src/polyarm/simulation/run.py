@@ -13,11 +13,11 @@ from polyarm.rules.base.learner import Learner
 
 
 class Run(Episode):
-    def __init__(self, learner: Learner, world: World, delay: int) -> None:
+    def __init__(self, learner: Learner, world: World, delay: int, features: int) -> None:
         super().__init__(world)
         self.learner, self.choices = learner, BufferedRandom()
         self.arm, self.propensity, self.best = 0, 0.0, 0.0
-        self.post = Delayed(delay, world.x.size) if delay else Prompt()
+        self.post = Delayed(delay, features) if delay else Prompt()
 
     @outlined
     def begin(self, seed: np.uint64, number: int) -> None:
@@ -29,25 +29,41 @@ class Run(Episode):
     def move(self) -> None:
         self.world.step(self.problem)
         self.best = largest(self.world.means, self.world.means.size)
+        self.look()
+
+    def look(self) -> None:
+        """The world has moved."""
 
     def choose(self, arms: Ints) -> None:
-        self.arm = self.learner.choose(self.world.x, arms, self.choices)
+        self.arm = self.ask(self.world.x, arms)
+
+    def ask(self, x: Floats, arms: Ints) -> int:
+        return self.learner.choose(x, arms, self.choices)
 
     def play(self, arm: int) -> tuple[float, float]:
         """The reward, and the regret."""
         regret = self.best - self.world.means[arm]
-        self.learner.chosen(self.world.x, arm)
+        self.announce(arm)
         return 1.0 * self.world.reward(arm, self.luck), regret
+
+    def announce(self, arm: int) -> None:
+        self.learner.chosen(self.world.x, arm)
 
     def learn(self, arm: int, reward: float) -> None:
         self.post.send(self.learner, self.world.x, arm, reward, self.propensity)
+
+    def values(self, arms: Ints, out: Floats) -> int:
+        """The learner's estimates of the arms on offer. Returns how many those are."""
+        self.learner.values(self.world.x, arms, out)
+        return arms.size
 
 
 class WeightedRun(Run):
     """For a learner that needs its propensities."""
 
-    def choose(self, arms: Ints) -> None:
-        self.arm, self.propensity = self.learner.decide(self.world.x, arms, self.choices)
+    def ask(self, x: Floats, arms: Ints) -> int:
+        arm, self.propensity = self.learner.decide(x, arms, self.choices)
+        return arm
 
 
 def _deliver(learner: Learner, x: Floats, arm: int, reward: float, propensity: float) -> None:
