@@ -1,9 +1,10 @@
 """Ways to sort a feature's values into levels that have names: ranges, categories, and the parts of a date."""
 
+import collections
 import datetime
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.features.columns import kind_and_values
-from polyarm.features.contexts import TIME
+from polyarm.features.contexts import TAGS, TIME, VECTOR, words
 from polyarm.features.times import DAY, WEEKDAYS, weekday
 
 MOST_CUTS, MOST_CATEGORIES = 128, 60
@@ -23,12 +24,14 @@ class Binning:
 
     In an `ordered` binning, level i holds the values up to `labels[i]`, and one more level those above the last.
     Otherwise level i is the category `labels[i]`, and the one more holds the categories too rare to be named.
+    One that is of a `term`, which is a tag or a word, has that as its only label.
     """
 
     name: str
     codes: Ints
     labels: list[str]
     ordered: bool
+    term: bool = False
 
     @property
     def size(self) -> int:
@@ -40,13 +43,23 @@ def binnings_of(column: pl.Series) -> list[Binning]:
     name, (kind, values) = quoted(column.name), kind_and_values(column)
     if kind == TIME:
         return _of_times(name, values.cast(pl.Int64))
+    if kind in (TAGS, VECTOR):
+        given = Binning(name, values.is_null().to_numpy().astype(np.int64), [], False)
+        return [given, *(_of_terms(name, values.to_list()) if kind == TAGS else ())]
     if column.dtype.is_temporal():
         return [_of_numbers(name, values, "{:.12g} s".format)]
     if column.dtype.is_numeric():
         return [_of_numbers(name, values)]
     text = values.cast(pl.String)
     counts = text.drop_nulls().alias("level").value_counts().sort(["count", "level"], descending=[True, False])
-    return [_of_categories(name, text, counts["level"][:MOST_CATEGORIES].to_list())]
+    whole = _of_categories(name, text, counts["level"][:MOST_CATEGORIES].to_list())
+    if len(counts) <= MOST_CATEGORIES:
+        return [whole]
+    return [whole, *_of_terms(name, [cell and words(name, cell) for cell in text])]
+
+
+def is_vector(column: pl.Series) -> bool:
+    return kind_and_values(column)[0] == VECTOR
 
 
 def quoted(text: str) -> str:
@@ -61,6 +74,17 @@ def quoted(text: str) -> str:
 def _of_categories(name: str, text: pl.Series, levels: list[str]) -> Binning:
     places: dict[str | None, int] = {None: len(levels) + 1} | {level: place for place, level in enumerate(levels)}
     return Binning(name, np.array([places.get(cell, len(levels)) for cell in text]), list(map(quoted, levels)), False)
+
+
+def _of_terms(name: str, rows: list[Sequence[str] | None]) -> list[Binning]:
+    """One for each of the commonest tags or words that some rows have, and others lack."""
+    sets = [set(row or ()) for row in rows]
+    counts = collections.Counter(term for each in sets for term in each)
+    terms = sorted((term for term in counts if counts[term] < len(rows)), key=lambda term: (-counts[term], term))
+    return [
+        Binning(name, np.array([term not in each for each in sets], np.int64), [quoted(term)], False, term=True)
+        for term in terms[:MOST_CATEGORIES]
+    ]
 
 
 def _of_numbers(name: str, column: pl.Series, spell: Callable[[float], str] = "{:.15g}".format) -> Binning:

@@ -105,7 +105,7 @@ class _Search:
                 scores = np.where((counts > 0) & (counts < met.sum()), self._correlation(sets @ won, counts), -2)
                 if scores.size and scores.max() > -2:
                     levels = sets[scores.argmax()]
-                    yield float(scores.max()), Term(_spelled(binning, levels), levels[binning.codes])
+                    yield float(scores.max()), Term(spelled(binning, levels), levels[binning.codes])
 
     def _correlation(self, won: Any, met: Any) -> Floats:
         won = (won + (self.covered & self.wins).sum()) / self.wins.size
@@ -130,7 +130,10 @@ def _sets_of_levels(binning: Binning, rates: Floats, present: Mask) -> Iterator[
     yield np.array([~given, given])
 
 
-def _spelled(binning: Binning, levels: Mask) -> str:
+def spelled(binning: Binning, levels: Mask) -> str:
+    """The term that these levels meet."""
+    if binning.term:
+        return f"{binning.name} {'has' if levels[0] else 'lacks'} {binning.labels[0]}"
     used = np.bincount(binning.codes, minlength=levels.size) > 0
     if (levels != levels[-1])[:-1][used[:-1]].all():
         return f"{binning.name} is missing" if levels[-1] else f"{binning.name} is given"

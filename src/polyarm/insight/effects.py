@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.insight.binning import Binning
+from polyarm.insight.binning import MOST_CATEGORIES, Binning, is_vector
 
+NEGLIGIBLE = "negligible"
 _RANGES = 8
 # A shape is named only if it accounts for this share of what the feature does.
 _LEAST_FIT = 0.1
@@ -15,32 +17,55 @@ _LEAST_FIT = 0.1
 _SLACK = 0.1
 # A later binning of a feature must fit this much better than an earlier, plainer one.
 _MARGIN = 0.02
+# Of the tags or words, so many are named each way, if they do this share of what the leading one does.
+_MOST_TERMS, _LEAST_TERM = 3, 0.3
 _WAYS = {True: "rises", False: "falls"}
 
 
-def describe(binnings: list[Binning], rows: Ints, donors: Ints, changes: Floats) -> NDArray[Any]:
+def untested(column: pl.Series) -> str:
+    """For a feature that does not vary."""
+    return "the same in every context" if column.count() else "never given"
+
+
+def describe(column: pl.Series, binnings: list[Binning], rows: Ints, donors: Ints, changes: Floats) -> NDArray[Any]:
     """A phrase for each arm. `changes` are what giving `rows` the `donors`' values did, or NaN if unknown."""
     scattered = not binnings[0].ordered and (binnings[0].codes == binnings[0].size - 1).any()
-    phrases = np.full(
-        changes.shape[1], "differs among many values" if scattered else "depends on other features", object
-    )
+    terms, binnings = ([each for each in binnings if each.term == term] for term in (True, False))
+    otherwise = "differs among many values" if scattered else "depends on other features"
+    if not binnings[0].labels and terms and len(terms) < MOST_CATEGORIES:
+        otherwise = "depends on other features"
+    phrases = np.full(changes.shape[1], "differs with the vector" if is_vector(column) else otherwise, object)
     known = ~np.isnan(changes)
     alike: dict[bytes, list[int]] = {}
     for arm, pattern in enumerate(np.packbits(known, axis=0).T):
         alike.setdefault(pattern.tobytes(), []).append(arm)
     for arms in map(np.array, alike.values()):
         pairs, best = known[:, arms[0]], np.full(arms.size, _LEAST_FIT)
+        before, after, moved = rows[pairs], donors[pairs], changes[pairs][:, arms]
         for binning in binnings:
-            before, after, moved = rows[pairs], donors[pairs], changes[pairs][:, arms]
             levels, names = _coarse(binning)
-            profile, fit = _profile(levels[before], levels[after], len(names), moved)
+            profile, fit = _profile(np.eye(len(names))[levels[after]] - np.eye(len(names))[levels[before]], moved)
             trend = _trend(binning, before, after, moved)
             fit = np.maximum(fit, np.abs(trend))
             prefix = "" if binning is binnings[0] else f"{binning.name.partition('(')[0]}: "
             for i in np.flatnonzero(fit > best + _MARGIN):
                 words = _WAYS[bool(trend[i] > 0)] if trend[i] else _phrase(profile[:, i], names, binning.ordered)
                 phrases[arms[i]], best[i] = prefix + words, fit[i]
+        if terms:
+            lacks = np.array([each.codes for each in terms], float).T
+            moves = lacks[before] - lacks[after]
+            profile, fit = _profile(moves, moved)
+            for i in np.flatnonzero(fit > best + _MARGIN):
+                phrases[arms[i]] = _of_terms(np.nan_to_num(profile[:, i]) * np.linalg.norm(moves, axis=0), terms)
     return phrases
+
+
+def _of_terms(effects: Floats, terms: list[Binning]) -> str:
+    phrases = []
+    for way, sizes in ("higher", effects), ("lower", -effects):
+        leading = [at for at in np.argsort(-sizes)[:_MOST_TERMS] if sizes[at] >= _LEAST_TERM * np.abs(effects).max()]
+        phrases += [f"{way} with {' or '.join(terms[at].labels[0] for at in leading)}"] if leading else []
+    return ", ".join(phrases)
 
 
 def _coarse(binning: Binning) -> tuple[Ints, list[str]]:
@@ -72,12 +97,11 @@ def _trend(binning: Binning, before: Ints, after: Ints, changes: Floats) -> Floa
     return np.where(np.abs(agreement) >= 1 - _SLACK, agreement, 0)
 
 
-def _profile(before: Ints, after: Ints, size: int, changes: Floats) -> tuple[Floats, Floats]:
+def _profile(moves: Floats, changes: Floats) -> tuple[Floats, Floats]:
     """The value at each level that best accounts for the changes, and the share of them that it does.
 
-    A level that no pair moves to or from is NaN.
+    A pair `moves` to the levels that it has a 1 for, from those with -1. A level that no pair moves to or from is NaN.
     """
-    moves = np.eye(size)[after] - np.eye(size)[before]
     profile, _, rank, _ = np.linalg.lstsq(moves, changes)
     left, whole = np.square(changes - moves @ profile).sum(axis=0), np.square(changes).sum(axis=0)
     profile[~moves.any(axis=0)] = np.nan

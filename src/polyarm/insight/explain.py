@@ -1,6 +1,6 @@
 """`explain`: which features matter to each arm, and where does each arm win?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,34 +12,41 @@ from polyarm.core.errors import InputError, shown
 from polyarm.core.forks import check_polars
 from polyarm.core.numerics.random import seed_word
 from polyarm.core.spec import count
+from polyarm.insight.arm_features import measure_arm_features
 from polyarm.insight.binning import Binning, binnings_of
-from polyarm.insight.conditions import Mask, find_condition
-from polyarm.insight.effects import describe
-from polyarm.insight.explanation import NEGLIGIBLE, Explanation
+from polyarm.insight.effects import NEGLIGIBLE, describe, untested
+from polyarm.insight.explanation import ByArm, Explanation
+from polyarm.insight.offers import Offers
 from polyarm.insight.sample import Sample, draw_sample
+from polyarm.insight.wins import best_of, mean_where, wins_among, wins_of
 from polyarm.simulation.progress import progress_bar
 
 MOST_ROWS, MOST_ARMS = 100_000, 100_000
 # The most values, and the most contexts, that the bandit is asked for at once.
 _CELLS, _BATCH_ROWS = 5_000_000, 20_000
-# Conditions are made of the features that most often change the winner, for the arms that win most often.
-_CONDITION_FEATURES, _CONDITION_ARMS, _LEAST_SHARE = 8, 50, 0.005
+# Conditions are made of the features that most often change the winner.
+_CONDITION_FEATURES = 8
 # An effect gets no direction below this share of the largest importance, or of the mean gain.
 _NEGLIGIBLE = 0.02
 
 
 def explain(
     bandit: Bandit,
-    contexts: Any,
+    contexts: Any = None,
     rows: int = 2000,
     seed: int | None = 0,
     progress: bool | None = None,
     encoding: str | None = None,
+    *,
+    arms: Any = None,
 ) -> Explanation:
     """What a contextual bandit has learned, from its values on a sample of up to `rows` of the `contexts`.
 
     A feature's importance to an arm is sqrt(mean(d²) / 2), where d is the change in the arm's value when a context
     takes that feature from another: the standard deviation of its total effect (Jansen, 1999).
+
+    For a bandit that takes offers, the arms' features are explained too. `arms` is then one offer, or a list with one
+    for each context; by default, the registered arms.
 
     >>> import polyarm as pa
     >>> bandit = pa.Bandit(["tea", "ice"], pa.PerContext(pa.Greedy()))
@@ -50,23 +57,39 @@ def explain(
     _check(bandit)
     check_polars()
     # A copy, so that a bandit still at work is explained as it stood at one moment.
-    bandit = bandit.greedy()
-    size = min(count("rows", rows, least=2, most=MOST_ROWS), _CELLS // len(bandit.arms))
-    sample = draw_sample(bandit, contexts, size, np.random.default_rng(int(seed_word(seed))), encoding)
-    binnings = list(map(binnings_of, sample.columns))
-    changed, donors = _pairs(len(sample.values), size)
-    before, measured = sample.values[changed], []
+    offers, random = Offers(bandit.greedy(), arms), np.random.default_rng(int(seed_word(seed)))
+    if (widest := offers.widest()) > MOST_ARMS:
+        raise InputError(f"There are {widest:,} arms to choose from, and explain takes {MOST_ARMS:,} at most.")
+    rows = count("rows", rows, least=2, most=MOST_ROWS)
+    size = min(rows, _CELLS // widest)
+    sample = draw_sample(offers, contexts, size, random, encoding)
+    share = 1.0 if offers.registered is None else 0.5
     with progress_bar("Explaining", progress) as show:
-        for at, after in enumerate(_swapped(sample, changed, donors)):
-            measured.append(_measure(sample.columns.to_series(at), binnings[at], changed, donors, before, after))
-            show((at + 1) / len(binnings))
-    importances, effects, switches = map(np.array, zip(*measured, strict=True))
+        found, of_arms = _by_arm(sample, offers, size, lambda done: show(share * done)), None
+        if offers.registered is not None:
+            of_arms = measure_arm_features(sample, offers, rows, random, lambda done: show(share + share * done))
+    return Explanation(found, of_arms, len(sample.values), sample.total)
+
+
+def _by_arm(sample: Sample, offers: Offers, size: int, show: Callable[[float], None]) -> ByArm:
+    features, binnings = sample.columns.columns, list(map(binnings_of, sample.columns))
+    importances, switches = np.zeros((len(features), sample.values.shape[1])), np.zeros(len(features))
+    effects = np.empty(importances.shape, object)
+    changed, donors = _pairs(len(sample.values), size)
+    before = sample.values[changed]
+    for at, after in enumerate(_swapped(sample, changed, donors) if features else ()):
+        # Where offers differ, a place has no arm of its own to be described.
+        described = [] if offers.each else binnings[at]
+        measured = _measure(sample.columns.to_series(at), described, changed, donors, before, after)
+        importances[at], effects[at], switches[at] = measured
+        show((at + 1) / len(features))
+    if offers.each:
+        return ByArm(*wins_among(sample.values, map(offers.at, sample.rows.tolist())), features, switches, None, None)
     decisive = [at for at in np.argsort(-switches, kind="stable")[:_CONDITION_FEATURES] if switches[at] != 0]
-    wins = _wins(sample.values, [binning for at in decisive for binning in binnings[at]])
+    wins = wins_of(sample.values, [binning for at in decisive for binning in binnings[at]])
     gain = np.nansum(wins["share"].to_numpy() * wins["gain"].to_numpy())
     effects[importances <= _NEGLIGIBLE * np.nanmax(importances, initial=gain)] = NEGLIGIBLE
-    features, rows = sample.columns.columns, len(sample.values)
-    return Explanation(bandit.arms, features, wins, importances, effects, switches, rows, sample.total)
+    return ByArm(list(offers.at(0)), wins, features, switches, importances, effects)
 
 
 def _measure(
@@ -77,21 +100,20 @@ def _measure(
     column = column.alias("feature")
     differ = column[rows].ne_missing(column[donors]).to_numpy()
     before, after = before[differ], after[differ]
-    changes, old, new = after - before, _best(before), _best(after)
-    importances = np.sqrt(differ.mean() * _mean(changes**2 / 2, ~np.isnan(changes)))
-    switches = differ.mean() * _mean(~(old & new).any(axis=1), old.any(axis=1) & new.any(axis=1))
-    unknown = "unknown" if differ.any() else "the same in every context" if column.count() else "never given"
-    effects = np.where(np.isnan(importances), unknown, describe(binnings, rows[differ], donors[differ], changes))
+    changes, old, new = after - before, best_of(before), best_of(after)
+    importances = np.sqrt(differ.mean() * mean_where(changes**2 / 2, ~np.isnan(changes)))
+    switches = differ.mean() * mean_where(~(old & new).any(axis=1), old.any(axis=1) & new.any(axis=1))
+    unknown = "unknown" if differ.any() else untested(column)
+    phrases = describe(column, binnings, rows[differ], donors[differ], changes) if binnings else unknown
+    effects = np.where(np.isnan(importances), unknown, phrases)
     return importances, effects, switches
 
 
 def _check(bandit: Bandit) -> None:
     if not isinstance(bandit, Bandit):
         raise InputError(f"Expected a Bandit that has learned from contexts, but got {shown(bandit)}.")
-    if not bandit.features and not bandit.policy.keyed:
+    if not bandit.features and not bandit.policy.keyed and bandit.arm_features is None:
         raise InputError(f"{bandit!r} has not learned from a context, so it has no features. See its summary().")
-    if len(bandit.arms) > MOST_ARMS:
-        raise InputError(f"The bandit has {len(bandit.arms):,} arms, and explain takes {MOST_ARMS:,} at most.")
 
 
 def _pairs(rows: int, most: int) -> tuple[Ints, Ints]:
@@ -108,33 +130,3 @@ def _swapped(sample: Sample, rows: Ints, donors: Ints) -> Iterator[Floats]:
     for start in range(0, features, together):
         some = range(start, min(start + together, features))
         yield from np.split(sample.swapped(some, rows, donors), len(some))
-
-
-def _best(values: Floats) -> Mask:
-    """Which arms have each row's highest value. One with no value yet never has."""
-    return np.asarray(values == np.fmax.reduce(values, axis=1, keepdims=True))
-
-
-def _mean(values: Any, counted: Any) -> Floats:
-    """Down each column, over the rows that count; NaN if none does."""
-    counts = counted.sum(axis=0)
-    return np.asarray(np.where(counted, values, 0).sum(axis=0) / np.where(counts, counts, np.nan))
-
-
-def _wins(values: Floats, binnings: list[Binning]) -> pl.DataFrame:
-    best = _best(values)
-    ties = best.sum(axis=1, keepdims=True)
-    share = (best / np.maximum(ties, 1)).mean(axis=0)
-    padded = np.pad(np.nan_to_num(values, nan=-np.inf), ((0, 0), (1, 0)), constant_values=-np.inf)
-    second = np.partition(padded, -2, axis=1)[:, -2:-1]
-    gain = _mean(values - np.where(second > -np.inf, second, 0), best & (second > -np.inf))
-    conditions: list[str | None] = [None] * share.size
-    precision, coverage = np.full((2, share.size), np.nan)
-    for arm in np.argsort(-share, kind="stable")[:_CONDITION_ARMS]:
-        # Where every arm ties, none wins.
-        wins = best[:, arm] & (ties[:, 0] < max(share.size, 2))
-        if wins.mean() >= _LEAST_SHARE and (found := find_condition(binnings, wins)):
-            conditions[arm] = found.text
-            precision[arm], coverage[arm] = wins[found.rows].mean(), found.rows[wins].mean()
-    columns = {"share": share, "gain": gain, "condition": pl.Series(conditions, dtype=pl.String)}
-    return pl.DataFrame(columns | {"precision": precision, "coverage": coverage}, nan_to_null=True)

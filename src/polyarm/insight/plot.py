@@ -3,16 +3,18 @@
 from matplotlib.figure import Figure
 
 from polyarm.core.figures import COLOURS, fitted, picture, tidy
-from polyarm.insight.summary import ArmSummary
+from polyarm.insight.summary import Panel
 
 MOST_ARMS, MOST_FEATURES = 6, 5
 
 
-def draw_arms(title: str, arms: list[ArmSummary], total: int) -> Figure:
-    heights = [max(len(arm.features), 1) for arm in arms]
+def draw_panels(title: str, arms: list[Panel]) -> Figure:
+    # An effect that differs by context has a line for each.
+    lines = [[_lines(row["effect"]) for row in arm.features] for arm in arms]
+    heights = [max(len(each), 1) * (1.6 if any("\n" in text for text in each) else 1) for each in lines]
     figure = picture(9, 0.9 + 0.65 * len(arms) + 0.25 * sum(heights))
     panels = figure.subplots(len(arms), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
-    for axes, colour, (arm, wins, where, rows) in zip(panels, COLOURS, arms, strict=False):
+    for axes, colour, texts, (arm, wins, where, rows) in zip(panels, COLOURS, lines, arms, strict=False):
         places = range(len(rows))
         axes.barh(places, [row["importance"] for row in rows], color=colour, height=0.7)
         # Users' names are not mathematics, whatever dollar signs they hold.
@@ -23,7 +25,7 @@ def draw_arms(title: str, arms: list[ArmSummary], total: int) -> Figure:
         tidy(axes, "", "")
         axes.grid(False, axis="y")
         effects = axes.secondary_yaxis("right")
-        effects.set_yticks(places, [_cut(row["effect"], 44) for row in rows], parse_math=False, fontsize=9)
+        effects.set_yticks(places, texts, parse_math=False, fontsize=9)
         effects.tick_params(length=0)
         effects.spines["right"].set_visible(False)
         where = fitted(where, 100)
@@ -33,8 +35,13 @@ def draw_arms(title: str, arms: list[ArmSummary], total: int) -> Figure:
         axes.annotate(where, (0, 1), (0, 4), "axes fraction", "offset points", size=9, va="bottom", parse_math=False)
     panels[-1].set_xlim(left=0)
     panels[-1].set_xlabel("How far the feature moves the arm's value (standard deviation)")
-    figure.suptitle(title + (f": {len(arms)} of {total:,} arms" if total > len(arms) else ""))
+    figure.suptitle(title)
     return figure
+
+
+def _lines(effect: str) -> str:
+    parts = effect.replace("; where ", "\0where ", 1).split("\0")
+    return "\n".join(_cut(part, 44 if len(parts) == 1 else 72) for part in parts)
 
 
 def _cut(text: str, width: int) -> str:

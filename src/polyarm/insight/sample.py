@@ -1,6 +1,6 @@
 """A seeded sample of the user's contexts, as columns that can be changed and put to the bandit again."""
 
-import contextlib
+import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,132 +12,126 @@ from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.features.batches import as_sequences
-from polyarm.features.contexts import (
-    TAGS,
-    TEXT,
-    TIME,
-    VECTOR,
-    as_named,
-    as_row,
-    as_value,
-    each_row,
-    is_table,
-    label,
-    table_rows,
-)
+from polyarm.features.contexts import as_named, as_row, as_value, each_row, is_table, label, listed_contexts, table_rows
 from polyarm.features.keys import has_met
+from polyarm.insight.columns import frame_of, takes, with_ids_as_text
+from polyarm.insight.offers import Offers
 from polyarm.tables.reader import read_table
+from polyarm.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Sample:
     columns: pl.DataFrame
     total: int
+    rows: Ints
+    """Each context's row among those that were given."""
     values: Floats
-    """A row for each context, and a column for each arm."""
+    """A row for each context, and a column for each arm on offer."""
     swapped: Callable[[range, Ints, Ints], Floats]
     """For each of some features in turn, the values of some rows when given their donors' values of it."""
+    form: Callable[[pl.DataFrame], Any] = lambda frame: frame
+    """From some rows of the columns to contexts in the form that the bandit learned from."""
+
+    def contexts(self, rows: Ints, feature: int | None, donors: Ints) -> list[Any]:
+        """Some rows, with their donors' values of a feature if one is given."""
+        if not self.columns.width:
+            return [None] * rows.size
+        frame = self.columns[rows] if feature is None else _swap(self.columns, feature, rows, donors)
+        return listed_contexts(self.form(frame))
 
 
 def draw_sample(
-    bandit: Bandit, contexts: Any, size: int, random: np.random.Generator, encoding: str | None = None
+    offers: Offers, contexts: Any, size: int, random: np.random.Generator, encoding: str | None = None
 ) -> Sample:
+    bandit, names = offers.bandit, offers.bandit.features or []
+    if not names and not bandit.policy.keyed:
+        total = len(offers.each or [None])
+        chosen = random.permutation(total)[:size]
+        return _of_frame(offers, pl.DataFrame(), total, chosen, lambda frame: chosen.size)
     if not is_table(contexts):
-        total, rows = _some_rows(bandit, contexts, size, random)
-        return (_of_keys if bandit.policy.keyed else _of_rows)(bandit, rows, total)
-    names = bandit.features or []
+        total, chosen, rows = _some_rows(offers, contexts, size, random)
+        return _of_keys(bandit, rows, total, chosen) if bandit.policy.keyed else _of_rows(offers, rows, total, chosen)
     if names and isinstance(names[0], int):
         raise InputError(f"{bandit!r} learned from sequences of {len(names)} values. Give an array or a list of them.")
     table = read_table(contexts, columns=names or None, encoding=encoding)
-    total, table = len(table), table.take(_chosen(len(table), size, random))
+    total, chosen = len(table), _chosen(offers, len(table), size, random)
+    table = table.take(chosen)
     if bandit.policy.keyed:
-        return _of_keys(bandit, table_rows(table), total)
-    bandit.values_many(table)  # What it refuses is named by its row in the source.
-    for name in names:
-        if _takes(bandit, name, [""]):
-            raise _is_list(name)
-    columns = [
-        # In a file, only the bandit can tell that 7 is a category.
-        table.text(name, missing=True)
-        if table.notation and _takes(bandit, name, "")
-        else table.features([name]).to_series()
-        for name in names
-    ]
-    for name, column in zip(names, columns, strict=True):
-        if column.dtype == pl.List:
-            raise _is_list(name)
-    return _of_frame(pl.DataFrame(dict(zip(names, columns, strict=True))), total, bandit.values_many)
+        return _of_keys(bandit, table_rows(table), total, chosen)
+    if offers.registered is None:
+        bandit.values_many(table)  # What it refuses is named by its row in the source.
+    columns = {name: _column(table, name, _asking(offers, name)) for name in names}
+    return _of_frame(offers, pl.DataFrame(columns), total, chosen, lambda frame: frame)
 
 
-def _chosen(total: int, size: int, random: np.random.Generator) -> Ints:
+def _asking(offers: Offers, name: Any) -> Callable[[Any], object]:
+    """Puts a value of one feature to the bandit."""
+    return lambda value: offers.bandit.values({name: value}, offers.one_arm())
+
+
+def _column(table: Table, name: str, ask: Callable[[Any], object]) -> pl.Series:
+    if not table.holds_lists(name):
+        if takes(ask, [""]):
+            return table.tags(name)
+        if takes(ask, ""):
+            return table.text(name, missing=True)
+    return table.features([name]).to_series()
+
+
+def _chosen(offers: Offers, total: int, size: int, random: np.random.Generator) -> Ints:
     if total < 2:
         raise InputError(f"Expected two contexts or more, to compare them, but got {total}.")
+    offers.check_count(total)
     return random.choice(total, min(size, total), replace=False)
 
 
-def _takes(bandit: Bandit, name: str, value: object) -> bool:
-    with contextlib.suppress(InputError):
-        return bool(bandit.values({name: value}))
-    return False
-
-
-def _is_list(name: object) -> InputError:
-    return InputError(
-        f"Feature {shown(name)} is a vector or tags, which explain cannot describe. "
-        "It takes numbers, booleans, times and text."
-    )
-
-
-def _some_rows(bandit: Bandit, contexts: Any, size: int, random: np.random.Generator) -> tuple[int, list[Any]]:
+def _some_rows(offers: Offers, contexts: Any, size: int, random: np.random.Generator) -> tuple[int, Ints, list[Any]]:
     if not isinstance(contexts, Iterable) or getattr(contexts, "ndim", 1) == 0:
         raise InputError(f"Expected a table, a 2-D array or a list of contexts, but got {shown(contexts)}.")
     if hasattr(contexts, "to_list"):
         contexts = contexts.to_list()
     elif not isinstance(contexts, Sequence | np.ndarray):
         contexts = np.asarray(contexts) if hasattr(contexts, "__array__") else list(contexts)
-    chosen = _chosen(len(contexts), size, random).tolist()
-    each_row(bandit.values, ((row, contexts[row]) for row in sorted(chosen)))
-    return len(contexts), [contexts[row] for row in chosen]
+    chosen = _chosen(offers, len(contexts), size, random)
+    # One that takes offers would take on any feature that it is asked about, and then weigh the others differently.
+    asked = offers.bandit if offers.registered is None else offers.bandit.greedy()
+    check = functools.partial(asked.values, arms=offers.one_arm())
+    each_row(check, ((row, contexts[row]) for row in sorted(chosen.tolist())))
+    return len(contexts), chosen, [contexts[row] for row in chosen.tolist()]
 
 
-def _of_rows(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
+def _of_rows(offers: Offers, contexts: list[Any], total: int, chosen: Ints) -> Sample:
     rows = [as_named(context)[0] for context in contexts]
-    known = bandit.features or []
+    known = offers.bandit.features or []
     if not any(as_value(name, row.get(name)) for row in rows for name in known):
         raise InputError(f"The contexts have none of the features that the bandit learned from: {listed(known)}.")
-    named = isinstance(known[0], str)
-    names = known if named else range(max(map(len, rows)))
-    frame = _frame({name: [row.get(name) for row in rows] for name in names})
-    return _of_frame(frame, total, lambda some: bandit.values_many(some if named else as_sequences(some)))
+    if isinstance(known[0], str):
+        cells = {name: with_ids_as_text([row.get(name) for row in rows], _asking(offers, name)) for name in known}
+        return _of_frame(offers, frame_of(cells), total, chosen, lambda frame: frame)
+    length = max(map(len, rows))
+    if offers.registered is not None and length > len(known) == 1:  # It reads a long sequence as one vector.
+        frame = frame_of({"context": [list(row.values()) for row in rows]})
+        return _of_frame(offers, frame, total, chosen, lambda frame: [each or {} for each in frame["context"].to_list()])
+    frame = frame_of({name: [row.get(name) for row in rows] for name in range(length)})
+    return _of_frame(offers, frame, total, chosen, as_sequences)
 
 
-def _frame(columns: dict[Any, list[Any]]) -> pl.DataFrame:
-    return pl.DataFrame({label(name): _column(name, cells) for name, cells in columns.items()})
+def _swap(frame: pl.DataFrame, feature: int, rows: Ints, donors: Ints) -> pl.DataFrame:
+    return frame[rows].replace_column(feature, frame[donors, feature : feature + 1].to_series())
 
 
-def _column(name: Any, cells: list[Any]) -> pl.Series:
-    values = [as_value(name, cell) for cell in cells]
-    kinds = {value[0] for value in values if value}
-    if kinds & {TAGS, VECTOR}:
-        raise _is_list(name)
-    if TEXT in kinds:
-        return pl.Series([value and str(cell) for value, cell in zip(values, cells, strict=True)], dtype=pl.String)
-    numbers = pl.Series([value and value[1] for value in values], dtype=pl.Float64)
-    if TIME in kinds:
-        return (numbers.cast(pl.Int64) * 10**6).cast(pl.Datetime("us"))
-    truths = sum(isinstance(cell, bool | np.bool_) for cell in cells)
-    return numbers.cast(pl.Boolean) if truths and truths == numbers.count() else numbers
-
-
-def _of_frame(frame: pl.DataFrame, total: int, values: Callable[[pl.DataFrame], Floats]) -> Sample:
+def _of_frame(
+    offers: Offers, frame: pl.DataFrame, total: int, chosen: Ints, form: Callable[[pl.DataFrame], Any]
+) -> Sample:
     def swapped(features: range, rows: Ints, donors: Ints) -> Floats:
-        parts = [frame[rows].replace_column(at, frame[donors, at : at + 1].to_series()) for at in features]
-        return values(pl.concat(parts))
+        changed = pl.concat([_swap(frame, at, rows, donors) for at in features])
+        return offers.values(form(changed), np.tile(chosen[rows], len(features)))
 
-    return Sample(frame, total, values(frame), swapped)
+    return Sample(frame, total, chosen, offers.values(form(frame), chosen), swapped, form)
 
 
-def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
+def _of_keys(bandit: Bandit, contexts: list[Any], total: int, chosen: Ints) -> Sample:
     """`PerContext` knows nothing between its contexts, so a changed one counts only if it is among those given."""
     contexts = [each.tolist() if isinstance(each, np.ndarray | np.generic) else each for each in contexts]
     if not has_met(bandit.values_many, contexts):
@@ -162,8 +156,8 @@ def _of_keys(bandit: Bandit, contexts: list[Any], total: int) -> Sample:
         )
         return padded[[places.get(row, -1) for row in changed]]
 
-    frame = _frame({name: [row[at] for row in rows] for at, name in enumerate(names)})
-    return Sample(frame, total, values, swapped)
+    frame = frame_of({name: [row[at] for row in rows] for at, name in enumerate(names)})
+    return Sample(frame, total, chosen, values, swapped)
 
 
 def _parts(context: Any) -> dict[str, Any]:

@@ -1,17 +1,19 @@
-"""One arm's part of an explanation, in the words that its text, table and picture share."""
+"""A part of an explanation, in the words that its text, table and picture share."""
 
 from typing import Any, NamedTuple
 
 
-class ArmSummary(NamedTuple):
-    arm: str
-    wins: str
+class Panel(NamedTuple):
+    """About one arm, or about the features of them all."""
+
+    subject: str
+    headline: str
     where: str
     features: list[dict[str, Any]]
-    """Its first rows of `Explanation.importances`."""
+    """Each with its importance and effect."""
 
 
-def summarise(win: dict[str, Any], features: list[dict[str, Any]]) -> ArmSummary:
+def summarise(win: dict[str, Any], features: list[dict[str, Any]]) -> Panel:
     """From the arm's row of `Explanation.wins`."""
     wins, where = "never best", win["condition"] or ""
     if win["share"]:
@@ -19,4 +21,4 @@ def summarise(win: dict[str, Any], features: list[dict[str, Any]]) -> ArmSummary
         wins = f"best in {share} of contexts" + ("" if win["gain"] is None else f", by {win['gain']:.3g}")
     if where and min(win["precision"], win["coverage"]) < 0.995:
         where += f" [precision {win['precision']:.0%}, coverage {win['coverage']:.0%}]"
-    return ArmSummary(str(win["arm"]), wins, where, features)
+    return Panel(str(win["arm"]), wins, where, features)
