@@ -1,11 +1,10 @@
-"""The tools that read a table's features either use its lists or say that they cannot."""
+"""The tools that read a table's features use its lists."""
 
 import numpy as np
 import polars as pl
 import pytest
 
 import polyarm as pa
-from polyarm.core.errors import InputError
 from polyarm.tables.export import to_csv
 
 
@@ -38,12 +37,16 @@ def test_a_log_with_lists_is_evaluated(log, name, propensity):
     assert report.summary()["value"][1] == pytest.approx(1, abs=0.05)
 
 
-@pytest.mark.parametrize("name", ["tags", "photo"])
-def test_explain_names_the_list_that_it_cannot_describe(log, name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "effect", "condition"),
+    [("tags", "higher with sale", "tags has sale"), ("photo", "differs with the vector", None)],
+)
+def test_explain_takes_a_list_as_one_feature(log, name, effect, condition, tmp_path):
     (tmp_path / "log.csv").write_text(to_csv(log))
     for contexts in log, log.select(name).to_dicts(), tmp_path / "log.csv":
-        with pytest.raises(InputError, match=f"'{name}' is a vector or tags"):
-            pa.explain(trained(log, name), contexts)
+        explanation = pa.explain(trained(log, name), contexts)
+        assert explanation.importances().filter(arm="a").rows() == [("a", name, pytest.approx(0.5, abs=0.03), effect)]
+        assert explanation.wins().filter(arm="a")["condition"][0] == condition
 
 
 def test_a_labelled_table_may_have_lists():

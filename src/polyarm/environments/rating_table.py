@@ -88,9 +88,8 @@ def _named_roles(table: "Table", user: str, item: str, reward: str, features: Se
     roles: dict[str, str] = {}
     for name, role in (user, USER), (item, ITEM), (reward, REWARD), *((name, "") for name in features or ()):
         if taken := roles.get(column := table.find(name)):
-            raise InputError(
-                f"{table.name}: {shown(column)} cannot be both the {taken} and {f'the {role}' if role else 'a feature'}."
-            )
+            wanted = f"the {role}" if role else "a feature"
+            raise InputError(f"{table.name}: {shown(column)} cannot be both the {taken} and {wanted}.")
         roles[column] = role
     return roles | {name: "" for name in table.columns if features is None and name not in roles}
 
@@ -98,13 +97,14 @@ def _named_roles(table: "Table", user: str, item: str, reward: str, features: Se
 def _in_order(table: "Table", users: _Ids, items: _Ids) -> Ints:
     """The rows, by user and then by item."""
     keys = users.codes * len(items.names) + items.codes
-    order = keys.argsort(kind="stable")
+    order: Ints = keys.argsort(kind="stable")
     if (repeats := order[1:][np.diff(keys[order]) == 0]).size:
         row = int(repeats.min())
         user, item = users.names[int(users.codes[row])], items.names[int(items.codes[row])]
+        first = table.where(int((keys == keys[row]).argmax()))
         raise InputError(
-            f"{table.where(row)}: user {shown(user)} has already rated item {shown(item)}, in "
-            f"{table.where(int((keys == keys[row]).argmax()))}. Keep one row for each pair, such as the last or their mean."
+            f"{table.where(row)}: user {shown(user)} has already rated item {shown(item)}, in {first}. "
+            "Keep one row for each pair, such as the last or their mean."
         )
     return order
 

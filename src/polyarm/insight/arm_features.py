@@ -5,24 +5,22 @@ the change in its value. Then the context is given a feature's value from a thir
 """
 
 import functools
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.features.contexts import as_named, label
 from polyarm.insight.audiences import describe_audiences
 from polyarm.insight.binning import binnings_of
-from polyarm.insight.columns import column_of, with_ids_as_text
-from polyarm.insight.effects import NEGLIGIBLE, describe, untested
-from polyarm.insight.offers import Offers
-from polyarm.insight.sample import Sample
+from polyarm.insight.effects import NEGLIGIBLE, UNCERTAIN, describe, untested
+from polyarm.insight.pairs import Pairs
 
-NAME, UNNAMED = "(name)", "(features)"
-# An effect below this share of the largest is not told. A model of many weights learns about as much from noise.
-_NEGLIGIBLE = 0.1
+# An effect is not told below this share of the largest, or of half the narrowest 95% interval of a value. The second
+# is just above what features of noise reached in made-up problems. True ones were at twice that or more.
+_NEGLIGIBLE, _UNCERTAIN = 0.1, 1 / 3
 # So many of the arms' features are each tried with so many of the context's.
 _MOST_CROSSED = 8
 
@@ -32,91 +30,53 @@ class ArmFeatures(NamedTuple):
     interactions: pl.DataFrame
 
 
-class _Pairs:
-    """Contexts, each with an arm of its offer. Pair i takes arms' features from i + 1, and contexts' from `others[i]`."""
-
-    def __init__(self, sample: Sample, offers: Offers, size: int, random: np.random.Generator) -> None:
-        self.sample, self.bandit = sample, offers.bandit
-        self.rows, self.others = np.arange(size) % sample.rows.size, random.permutation(size)
-        self.own, self.donors = np.arange(size), np.roll(np.arange(size), -1)
-        names = functools.cache(lambda row: list(offers.at(row)))
-        self.arms = []
-        for row in sample.rows[self.rows].tolist():
-            offered = names(row if offers.each else 0)
-            name = offered[random.integers(len(offered))]
-            self.arms.append({NAME: name} | _by_name(offers.features(row, name)))
-        self.features = list(dict.fromkeys(feature for arm in self.arms for feature in arm))
-        # A None overrides what an arm was registered with, so that its name can be changed by itself.
-        self.arms = [dict.fromkeys(self.features) | arm for arm in self.arms]
-
-    def contexts(self, swapped: int | None = None) -> list[Any]:
-        return self.sample.contexts(self.rows, swapped, self.rows[self.others])
-
-    def values(self, contexts: list[Any], swapped: Hashable = None) -> Floats:
-        arms = self.arms
-        if swapped is not None:
-            arms = [arm | {swapped: arms[donor][swapped]} for arm, donor in zip(arms, self.donors, strict=True)]
-        return np.array(list(map(self._value, contexts, arms)))
-
-    def _value(self, context: Any, arm: dict[Any, Any]) -> float:
-        features = dict(arm)
-        name, unnamed = features.pop(NAME), features.pop(UNNAMED, None)
-        return self.bandit.values(context, {name: features if unnamed is None else unnamed})[name]
-
-    def column(self, feature: Any, context: Any) -> pl.Series:
-        cells = [arm[feature] for arm in self.arms]
-        if feature == NAME:
-            return pl.Series(NAME, list(map(str, cells)))
-        cells = with_ids_as_text(cells, lambda value: self._value(context, self.arms[0] | {feature: value}))
-        return column_of(feature, cells).alias(label(feature))
-
-
-def measure_arm_features(
-    sample: Sample, offers: Offers, size: int, random: np.random.Generator, show: Callable[[float], None]
-) -> ArmFeatures:
-    pairs = _Pairs(sample, offers, size, random)
-    contexts = pairs.contexts()
+def measure_arm_features(pairs: Pairs, show: Callable[[float], None]) -> ArmFeatures:
+    contexts, of_contexts = pairs.contexts(), pairs.context_columns
     before = pairs.values(contexts)
-    changes = np.array([pairs.values(contexts, feature) - before for feature in pairs.features])
-    importances = np.sqrt((changes**2).mean(axis=1) / 2)
-    least = _NEGLIGIBLE * importances.max()
-    columns = [pairs.column(feature, contexts[0]) for feature in pairs.features]
-    tellers = [functools.partial(_effect, column, pairs, change) for column, change in zip(columns, changes, strict=True)]
+    changes = [pairs.values(contexts, feature) - before for feature in pairs.features]
+    columns, importances = list(map(pairs.column, pairs.features)), list(map(_importance, changes))
+    negligible, uncertain = _NEGLIGIBLE * max(importances), _UNCERTAIN * pairs.least_margin()
+    least = max(negligible, uncertain)
+
+    def effect(at: int, some: Ints) -> tuple[float, str]:
+        column, importance = columns[at], _importance(changes[at][some])
+        if importance <= least:
+            return importance, NEGLIGIBLE if importance <= negligible else UNCERTAIN
+        return importance, describe(column, binnings_of(column), some, pairs.donors[some], changes[at][some, None])[0]
+
     effects = [
-        (column.name, None, untested(column))
-        if column.alias("").n_unique() == 1
-        else (column.name, importance, tell(pairs.own) if importance > least else NEGLIGIBLE)
-        for column, importance, tell in zip(columns, importances, tellers, strict=True)
+        (column.name, *(effect(at, np.arange(before.size)) if _varies(column) else (None, untested(column, "arm"))))
+        for at, column in enumerate(columns)
     ]
-    moved = np.array([pairs.values(pairs.contexts(at)) for at in range(sample.columns.width)]).reshape(-1, size)
+    moved = [pairs.values(pairs.contexts(at)) for at in range(len(of_contexts))]
     # The importance of two features together is at most that of either.
-    crossed, interactions = _leading(np.sqrt(((moved - before) ** 2).mean(axis=1) / 2), least), []
-    for done, at in enumerate(crossed):
+    crossed, interactions = _leading([_importance(each - before) for each in moved], least), []
+    for done, other in enumerate(crossed):
         show(done / len(crossed))
-        theirs, of_context = pairs.contexts(at), sample.columns.to_series(at).gather(pairs.rows)
-        for i in _leading(importances, least):
-            twice = pairs.values(theirs, pairs.features[i]) - moved[at] - changes[i]
-            if (importance := np.sqrt((twice**2).mean() / 4)) > least:
-                effect = describe_audiences(of_context, pairs.others, twice, changes[i], tellers[i])
-                interactions.append((columns[i].name, of_context.name, importance, effect))
+        theirs = pairs.contexts(other)
+        for at in _leading(importances, least):
+            twice = pairs.values(theirs, pairs.features[at]) - moved[other] - changes[at]
+            if (importance := _importance(twice) / math.sqrt(2)) > least:
+                told = describe_audiences(of_contexts[other], pairs.others, twice, functools.partial(effect, at))
+                interactions.append((columns[at].name, of_contexts[other].name, importance, told))
     return ArmFeatures(_table(effects, "feature"), _table(interactions, "feature", "context"))
 
 
-def _by_name(features: Any) -> dict[Any, Any]:
-    """A bare sequence of numbers is one vector."""
-    row = as_named(features)[0]
-    bare = len(row) > 1 and all(isinstance(name, int) and isinstance(row[name], int | float) for name in row)
-    return {UNNAMED: list(row.values())} if bare else row
+def _importance(changes: Floats) -> float:
+    return math.sqrt((changes**2).mean() / 2)
 
 
-def _effect(column: pl.Series, pairs: _Pairs, changes: Floats, some: Ints) -> str:
-    return str(describe(column, binnings_of(column), some, pairs.donors[some], changes[some, None])[0])
+def _varies(column: pl.Series) -> bool:
+    return column.alias("").n_unique() > 1
 
 
-def _leading(importances: Floats, least: float) -> list[int]:
-    return [at for at in np.argsort(-importances, kind="stable")[:_MOST_CROSSED].tolist() if importances[at] > least]
+def _leading(importances: list[float], least: float) -> list[int]:
+    places = sorted(range(len(importances)), key=lambda at: -importances[at])
+    return [at for at in places[:_MOST_CROSSED] if importances[at] > least]
 
 
 def _table(rows: list[Any], *names: str) -> pl.DataFrame:
     schema = dict.fromkeys(names, pl.String) | {"importance": pl.Float64, "effect": pl.String}
-    return pl.DataFrame(rows, schema, orient="row").sort("importance", descending=True, nulls_last=True, maintain_order=True)
+    return pl.DataFrame(rows, schema, orient="row").sort(
+        "importance", descending=True, nulls_last=True, maintain_order=True
+    )

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
-from polyarm.insight.binning import Binning, binnings_of, is_vector
+from polyarm.insight.binning import Binning, binnings_of
 from polyarm.insight.conditions import Mask, spelled
+from polyarm.insight.effects import shapeless
 
 # An effect is described only among so many contexts or more.
 _LEAST_ROWS = 50
@@ -17,29 +18,29 @@ _LEAST_LIFT, _ALIKE_LIFT = 0.02, 0.2
 
 
 def describe_audiences(
-    column: pl.Series, donors: Ints, twice: Floats, changes: Floats, effect: Callable[[Ints], str]
+    column: pl.Series, donors: Ints, twice: Floats, effect: Callable[[Ints], tuple[float, str]]
 ) -> str:
-    """`changes` are what the arm's feature did, and `twice` how they changed with the `donors`' values of the column.
+    """`twice` is how the arm's feature's effect changed with the `donors`' values of the column.
 
-    `effect` tells what the arm's feature does in some of the rows.
+    `effect` gives that feature's importance in some of the rows, and says what it does there.
     """
     shares, splits = twice**2 / (twice**2).sum() - 1 / twice.size, []
-    for binning in binnings_of(column):
+    for binning in (binnings := binnings_of(column)):
         for levels in _splits(binning):
             rows = levels[binning.codes]
             if _LEAST_ROWS <= rows.sum() <= rows.size - _LEAST_ROWS:
                 splits.append((shares[rows != rows[donors]].sum(), binning, levels))
     splits = sorted((split for split in splits if split[0] > _LEAST_LIFT), key=lambda split: -split[0])
     if not splits:
-        return "differs with the vector" if is_vector(column) else "differs among many values"
+        return shapeless(column, binnings)
     (lift, binning, levels), others = splits[0], splits[1:2]
     sides = [(binning, levels), (binning, ~levels)]
     if not binning.ordered and binning.size > 2 and lift < _ALIKE_LIFT and others:
         sides[1] = others[0][1:]
     told = []
     for binning, levels in sides:
-        rows = np.flatnonzero(levels[binning.codes])
-        told.append(f"where {spelled(binning, levels)}, ±{np.sqrt((changes[rows] ** 2).mean() / 2):.2g}: {effect(rows)}")
+        importance, phrase = effect(np.flatnonzero(levels[binning.codes]))
+        told.append(f"where {spelled(binning, levels)}, ±{importance:.2g}: {phrase}")
     return "; ".join(told)
 
 

@@ -18,7 +18,9 @@ def column_of(name: Any, cells: list[Any]) -> pl.Series:
     values = [as_value(name, cell) for cell in cells]
     kinds, contents = {value[0] for value in values if value}, [value and value[1] for value in values]
     if TAGS in kinds:
-        return pl.Series([[each] if isinstance(each, str) else each and list(each) for each in contents], dtype=pl.List(pl.String))
+        return pl.Series(
+            [[each] if isinstance(each, str) else each and list(each) for each in contents], dtype=pl.List(pl.String)
+        )
     if VECTOR in kinds:
         return pl.Series([None if each is None else each.tolist() for each in contents], dtype=pl.List(pl.Float64))
     if TEXT in kinds:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polyarm.core.arrays import Floats, Ints
 from polyarm.insight.binning import MOST_CATEGORIES, Binning, is_vector
 
-NEGLIGIBLE = "negligible"
+NEGLIGIBLE, UNCERTAIN = "negligible", "uncertain"
 _RANGES = 8
 # A shape is named only if it accounts for this share of what the feature does.
 _LEAST_FIT = 0.1
@@ -22,19 +22,24 @@ _MOST_TERMS, _LEAST_TERM = 3, 0.3
 _WAYS = {True: "rises", False: "falls"}
 
 
-def untested(column: pl.Series) -> str:
+def untested(column: pl.Series, of: str = "context") -> str:
     """For a feature that does not vary."""
-    return "the same in every context" if column.count() else "never given"
+    return f"the same in every {of}" if column.count() else "never given"
+
+
+def shapeless(column: pl.Series, binnings: list[Binning]) -> str:
+    """For a feature whose effect follows none of its binnings."""
+    if is_vector(column):
+        return "differs with the vector"
+    first = binnings[0]
+    unnamed = bool(first.labels) and not first.ordered and (first.codes == first.size - 1).any()
+    return "differs among many values" if unnamed or len(binnings) > MOST_CATEGORIES else "depends on other features"
 
 
 def describe(column: pl.Series, binnings: list[Binning], rows: Ints, donors: Ints, changes: Floats) -> NDArray[Any]:
     """A phrase for each arm. `changes` are what giving `rows` the `donors`' values did, or NaN if unknown."""
-    scattered = not binnings[0].ordered and (binnings[0].codes == binnings[0].size - 1).any()
+    phrases = np.full(changes.shape[1], shapeless(column, binnings), object)
     terms, binnings = ([each for each in binnings if each.term == term] for term in (True, False))
-    otherwise = "differs among many values" if scattered else "depends on other features"
-    if not binnings[0].labels and terms and len(terms) < MOST_CATEGORIES:
-        otherwise = "depends on other features"
-    phrases = np.full(changes.shape[1], "differs with the vector" if is_vector(column) else otherwise, object)
     known = ~np.isnan(changes)
     alike: dict[bytes, list[int]] = {}
     for arm, pattern in enumerate(np.packbits(known, axis=0).T):
@@ -62,7 +67,7 @@ def describe(column: pl.Series, binnings: list[Binning], rows: Ints, donors: Int
 
 def _of_terms(effects: Floats, terms: list[Binning]) -> str:
     phrases = []
-    for way, sizes in ("higher", effects), ("lower", -effects):
+    for way, sizes in sorted([("higher", effects), ("lower", -effects)], key=lambda each: -each[1].max()):
         leading = [at for at in np.argsort(-sizes)[:_MOST_TERMS] if sizes[at] >= _LEAST_TERM * np.abs(effects).max()]
         phrases += [f"{way} with {' or '.join(terms[at].labels[0] for at in leading)}"] if leading else []
     return ", ".join(phrases)

@@ -17,6 +17,7 @@ from polyarm.insight.binning import Binning, binnings_of
 from polyarm.insight.effects import NEGLIGIBLE, describe, untested
 from polyarm.insight.explanation import ByArm, Explanation
 from polyarm.insight.offers import Offers
+from polyarm.insight.pairs import Pairs
 from polyarm.insight.sample import Sample, draw_sample
 from polyarm.insight.wins import best_of, mean_where, wins_among, wins_of
 from polyarm.simulation.progress import progress_bar
@@ -67,7 +68,7 @@ def explain(
     with progress_bar("Explaining", progress) as show:
         found, of_arms = _by_arm(sample, offers, size, lambda done: show(share * done)), None
         if offers.registered is not None:
-            of_arms = measure_arm_features(sample, offers, rows, random, lambda done: show(share + share * done))
+            of_arms = measure_arm_features(Pairs(sample, offers, rows, random), lambda done: show(share + share * done))
     return Explanation(found, of_arms, len(sample.values), sample.total)
 
 

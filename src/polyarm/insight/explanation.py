@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError
 from polyarm.insight.arm_features import ArmFeatures
-from polyarm.insight.effects import NEGLIGIBLE
+from polyarm.insight.effects import NEGLIGIBLE, UNCERTAIN
 from polyarm.insight.summary import Panel, summarise
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHOWN_ARMS, _SHOWN_FEATURES, _SHOWN_ARM_FEATURES = 12, 3, 8
-_MATTERS = pl.col("importance").is_not_null() & (pl.col("effect") != NEGLIGIBLE)
+_MATTERS = pl.col("importance").is_not_null() & ~pl.col("effect").is_in([NEGLIGIBLE, UNCERTAIN])
 
 
 class ByArm(NamedTuple):
@@ -51,7 +51,9 @@ class Explanation:
     def importances(self) -> pl.DataFrame:
         """For each arm, how far each feature moves its value, in the reward's units, and which way."""
         if self._importances is None or self._effects is None:
-            raise InputError("Each context had its own arms, so see arm_features() and interactions(), or give one offer.")
+            raise InputError(
+                "Each context had its own arms, so see arm_features() and interactions(), or give one offer."
+            )
         features = np.argsort(-self._importances[:, self._order].T, axis=1, kind="stable").ravel()
         arms = np.repeat(self._order, len(self._features))
         columns = {
@@ -77,7 +79,9 @@ class Explanation:
 
     def _arm_features(self) -> ArmFeatures:
         if self._of_arms is None:
-            raise InputError("Arms' features are explained only for Auto() or a rule over Sparse() that was given some.")
+            raise InputError(
+                "Arms' features are explained only for Auto() or a rule over Sparse() that was given some."
+            )
         return self._of_arms
 
     def plot(self) -> "Figure":
@@ -100,7 +104,8 @@ class Explanation:
             return []
         effects, interactions = (table.filter(_MATTERS).head(most) for table in self._of_arms)
         pairs = interactions.with_columns(feature=pl.format("{} × {}", "feature", "context")).to_dicts()
-        panels = [Panel("The arms' features", "what moves the value", "", effects.to_dicts())]
+        headline = "what moves the value" if len(effects) else "none stands out"
+        panels = [Panel("The arms' features", headline, "", effects.to_dicts())]
         return panels + [Panel("For whom", "what the context changes", "", pairs)] * bool(pairs)
 
     def _leading(self, arms: int, features: int) -> list[Panel]:
@@ -121,7 +126,8 @@ class Explanation:
     def _lines(self) -> list[list[str]]:
         return [
             [arm, wins, where, *(f"{row['feature']} ±{row['importance']:.3g}: {row['effect']}" for row in rows)]
-            for arm, wins, where, rows in self._panels(_SHOWN_ARM_FEATURES) + self._leading(_SHOWN_ARMS, _SHOWN_FEATURES)
+            for arm, wins, where, rows in self._panels(_SHOWN_ARM_FEATURES)
+            + self._leading(_SHOWN_ARMS, _SHOWN_FEATURES)
         ]
 
     def _rest(self) -> str:

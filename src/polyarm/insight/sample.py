@@ -30,13 +30,13 @@ class Sample:
     """A row for each context, and a column for each arm on offer."""
     swapped: Callable[[range, Ints, Ints], Floats]
     """For each of some features in turn, the values of some rows when given their donors' values of it."""
-    form: Callable[[pl.DataFrame], Any] = lambda frame: frame
+    form: Callable[[pl.DataFrame], Any]
     """From some rows of the columns to contexts in the form that the bandit learned from."""
 
     def contexts(self, rows: Ints, feature: int | None, donors: Ints) -> list[Any]:
         """Some rows, with their donors' values of a feature if one is given."""
         if not self.columns.width:
-            return [None] * rows.size
+            return list(self.form(self.columns)[:1] * rows.size)
         frame = self.columns[rows] if feature is None else _swap(self.columns, feature, rows, donors)
         return listed_contexts(self.form(frame))
 
@@ -48,7 +48,7 @@ def draw_sample(
     if not names and not bandit.policy.keyed:
         total = len(offers.each or [None])
         chosen = random.permutation(total)[:size]
-        return _of_frame(offers, pl.DataFrame(), total, chosen, lambda frame: chosen.size)
+        return _of_frame(offers, pl.DataFrame(), total, chosen, lambda frame: [offers.blank] * chosen.size)
     if not is_table(contexts):
         total, chosen, rows = _some_rows(offers, contexts, size, random)
         return _of_keys(bandit, rows, total, chosen) if bandit.policy.keyed else _of_rows(offers, rows, total, chosen)
@@ -112,7 +112,9 @@ def _of_rows(offers: Offers, contexts: list[Any], total: int, chosen: Ints) -> S
     length = max(map(len, rows))
     if offers.registered is not None and length > len(known) == 1:  # It reads a long sequence as one vector.
         frame = frame_of({"context": [list(row.values()) for row in rows]})
-        return _of_frame(offers, frame, total, chosen, lambda frame: [each or {} for each in frame["context"].to_list()])
+        return _of_frame(
+            offers, frame, total, chosen, lambda frame: [each or {} for each in frame["context"].to_list()]
+        )
     frame = frame_of({name: [row.get(name) for row in rows] for name in range(length)})
     return _of_frame(offers, frame, total, chosen, as_sequences)
 
@@ -157,7 +159,7 @@ def _of_keys(bandit: Bandit, contexts: list[Any], total: int, chosen: Ints) -> S
         return padded[[places.get(row, -1) for row in changed]]
 
     frame = frame_of({name: [row[at] for row in rows] for at, name in enumerate(names)})
-    return Sample(frame, total, chosen, values, swapped)
+    return Sample(frame, total, chosen, values, swapped, pl.DataFrame.rows)
 
 
 def _parts(context: Any) -> dict[str, Any]:

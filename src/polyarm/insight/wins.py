@@ -46,7 +46,9 @@ def wins_among(values: Floats, offers: Iterable[Iterable[Hashable]]) -> tuple[li
     """The same where each row has its own offer: the arms that ever win, and their rows, which have no condition."""
     best, shares, leads = _contest(values)
     arms: dict[Hashable, int] = {}
-    named = ((name, wins) for offer, row in zip(offers, best, strict=True) for name, wins in zip(offer, row, strict=False))
+    named = (
+        (name, wins) for offer, row in zip(offers, best, strict=True) for name, wins in zip(offer, row, strict=False)
+    )
     winners = [arms.setdefault(name, len(arms)) for name, wins in named if wins]
     found = pl.DataFrame({"arm": winners, "share": shares[best] / len(values), "gain": leads[best]}, nan_to_null=True)
     found = found.group_by("arm", maintain_order=True).agg(pl.sum("share"), pl.mean("gain")).drop("arm")

@@ -62,7 +62,7 @@ class _Parts(State):
         """Returns the request's new end."""
         numbers = self.numbers[self.starts[part] : self.starts[part + 1]]
         copy(numbers, request[end : end + numbers.size])
-        return end + numbers.size
+        return int(end + numbers.size)
 
 
 class ViewedRun(Run):
