@@ -71,6 +71,24 @@ def test_each_column_is_placed_by_what_it_is_constant_for(table):
     assert [columns[name] for name in ("score", "age", "taste")] == ["pair's feature", "user's feature", "left out"]
 
 
+def test_a_slip_that_costs_a_whole_column_is_pointed_out():
+    rows = np.arange(40)
+    table = {
+        "user": rows // 4,
+        "item": rows % 4,
+        "reward": rows,
+        "kind": ["a", "b", "c", "d"] * 9 + ["a", "B", "c", "d"],
+    }
+    with pytest.warns(UserWarning, match="kind") as caught:
+        pa.Ratings(table)
+    assert "row 37: 'kind' is not what it is in the table, row 1, for the same item" in str(caught[0].message)
+
+
+def test_a_word_among_numbered_ids_is_pointed_out():
+    with pytest.warns(UserWarning, match="row 2: 'n/a' is taken as one more user"):
+        pa.Ratings({"user": ["1", "2", "n/a", "3"], "item": ["a"] * 4, "reward": [1] * 4})
+
+
 @pytest.mark.parametrize("delay", [0, 7])
 def test_every_choice_is_one_that_a_bandit_would_make(table, delay):
     policy = pa.UCB(model=pa.Sparse())

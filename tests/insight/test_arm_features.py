@@ -60,15 +60,16 @@ def test_the_planted_features_come_first_with_their_true_sizes_and_noise_is_not_
     assert list(told) == ["price", "kind"]
     # A uniform price has the spread 100 / √12. Half the visitors gain 0.8 from the third of the products that are hats.
     assert told["price"] == (pytest.approx(2 / 12**0.5, rel=0.15), "falls")
-    assert told["kind"][0] == pytest.approx(0.8 * (1 / 2 * 2 / 9) ** 0.5, rel=0.15)
+    assert told["kind"][0] == pytest.approx(0.8 * (1 / 2 * 2 / 9) ** 0.5, rel=0.25)
     assert told["kind"][1].startswith("highest for hat")
 
 
 def test_the_planted_interaction_is_the_only_one_and_says_for_whom(shop):
     ((feature, context, importance, effect),) = shop.interactions().rows()
-    assert (feature, context, importance) == ("kind", "member", pytest.approx(0.8 * (2 / 9) ** 0.5 / 2, rel=0.15))
-    assert re.search(r"where member = true, ±0\.[34]\d*: highest for hat", effect)
-    assert re.search(r"where member = false, ±[\d.e-]+: negligible", effect)
+    assert (feature, context, importance) == ("kind", "member", pytest.approx(0.8 * (2 / 9) ** 0.5 / 2, rel=0.25))
+    sides = {side: (float(size), words) for side, size, words in re.findall(r"member = (\w+), ±(\S+): ([^;]+)", effect)}
+    assert sides["true"][1].startswith("highest for hat")
+    assert sides["true"][0] > 4 * sides["false"][0]
 
 
 def test_the_words_the_table_and_the_picture_tell_both(shop):

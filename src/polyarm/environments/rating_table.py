@@ -8,6 +8,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, shown
+from polyarm.environments.ids import Ids
 from polyarm.environments.table_features import TableFeatures
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 
 USER, ITEM, REWARD = "user", "item", "reward"
 OF_USER, OF_ITEM, OF_PAIR, LEFT_OUT = "user's feature", "item's feature", "pair's feature", "left out"
-# Columns are compared in pieces of this many rows, so that one of long vectors is never copied whole.
-_PIECE = 100_000
 
 
 class RatingTable(NamedTuple):
@@ -31,26 +30,8 @@ class RatingTable(NamedTuple):
     """Each rating's row in the pairs' features, or nothing if there are none."""
     features: TableFeatures
     roles: dict[str, str]
-
-
-class _Ids:
-    """A column of users or items. Each has a number, and the first row that it is in."""
-
-    def __init__(self, table: "Table", column: str) -> None:
-        import polars as pl
-
-        cells = table.text(column)
-        self.names = cells.unique().sort()
-        codes = cells.cast(pl.Enum(self.names)).to_physical()
-        self.codes, firsts = codes.to_numpy().astype(np.int64), codes.arg_unique().to_numpy()
-        self.firsts = firsts[self.codes[firsts].argsort()].astype(np.int64)
-
-    def settle(self, cells: "pl.Series") -> bool:
-        """Is the column the same in all the rows of each one? An empty cell differs from a filled one."""
-        return all(
-            cells.slice(start, _PIECE).eq_missing(cells.gather(self.firsts[self.codes[start : start + _PIECE]])).all()
-            for start in range(0, len(cells), _PIECE)
-        )
+    doubts: list[str]
+    """Remarks on cells that may be slips."""
 
 
 def read_ratings(
@@ -61,7 +42,8 @@ def read_ratings(
 
     roles = _named_roles(table, user, item, reward, features)
     user, item, reward = list(roles)[:3]
-    users, items = _Ids(table, user), _Ids(table, item)
+    users, items = Ids(table, user, USER), Ids(table, item, ITEM)
+    doubts = users.odd_ids() + items.odd_ids()
     order = _in_order(table, users, items)
     expected = "a chance from 0 to 1, to pay as a click"
     rewards = table.numbers_within(reward, 0, 1, expected) if chances else table.numbers(reward)
@@ -74,12 +56,14 @@ def read_ratings(
             roles[name], kept[OF_ITEM][name] = OF_ITEM, _checked(table, name, cells, items.firsts)
         elif features is not None:
             roles[name], kept[OF_PAIR][name] = OF_PAIR, _checked(table, name, cells, np.arange(len(table)))
+        else:
+            doubts += items.odd_cells(name, cells) or users.odd_cells(name, cells)
     of_users, of_items, of_pairs = map(pl.DataFrame, kept.values())
     found = TableFeatures(of_users, tuple(items.names), of_items, of_pairs, users.names)
     starts = np.append(0, np.bincount(users.codes).cumsum())
     roles = {name: roles.get(name) or LEFT_OUT for name in table.columns}
     return RatingTable(
-        starts, items.codes[order], rewards[order], order if kept[OF_PAIR] else order[:0].copy(), found, roles
+        starts, items.codes[order], rewards[order], order if kept[OF_PAIR] else order[:0].copy(), found, roles, doubts
     )
 
 
@@ -94,7 +78,7 @@ def _named_roles(table: "Table", user: str, item: str, reward: str, features: Se
     return roles | {name: "" for name in table.columns if features is None and name not in roles}
 
 
-def _in_order(table: "Table", users: _Ids, items: _Ids) -> Ints:
+def _in_order(table: "Table", users: Ids, items: Ids) -> Ints:
     """The rows, by user and then by item."""
     keys = users.codes * len(items.names) + items.codes
     order: Ints = keys.argsort(kind="stable")

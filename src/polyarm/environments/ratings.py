@@ -60,6 +60,8 @@ class Ratings(TableEnvironment):
         if self.liked is None and self.rates != (1, 0):
             raise InputError("Ratings: rates are those of liked items and of the others, so give liked too.")
         self.check_kind("clicks", bool, "True or False")
+        for doubt in self._ratings.doubts:
+            warnings.warn(doubt, stacklevel=4)
         left_out = [name for name, role in self.columns.items() if role == LEFT_OUT]
         if left_out and self.features is None:
             message = (
