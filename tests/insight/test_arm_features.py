@@ -109,10 +109,20 @@ def test_tags_and_words_are_named_and_a_vector_is_one_feature():
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_clicks_that_no_feature_moves_show_no_effect(seed):
-    explanation = explained(lambda user, item: 0.2, seed, clicks=True)
-    assert (effects(explanation), explanation.interactions().rows()) == ({}, [])
-    assert "none stands out" in repr(explanation)
+def test_among_noisy_clicks_only_the_planted_features_are_told(seed):
+    def truth(user, item):
+        return 0.35 - item["price"] / 300 + 0.3 * (item["kind"] == "hat") * user["member"]
+
+    explanation = explained(truth, seed, clicks=True)
+    told = effects(explanation)
+    assert set(told) == {"price", "kind"}
+    assert told["price"][1].startswith("falls")
+    assert explanation.interactions()["feature", "context"].rows() == [("kind", "member")]
+
+
+def test_effects_that_are_all_within_the_bandits_uncertainty_are_said_to_be(shop):
+    assert "may be noise" in repr(explained(lambda user, item: 0.2, clicks=True))
+    assert "may be noise" not in repr(shop)
 
 
 def taught(bandit, truth, contexts, offer=None):

@@ -18,9 +18,10 @@ from polyarm.insight.binning import binnings_of
 from polyarm.insight.effects import NEGLIGIBLE, UNCERTAIN, describe, untested
 from polyarm.insight.pairs import Pairs
 
-# An effect is not told below this share of the largest, or of half the narrowest 95% interval of a value. The second
-# is just above what features of noise reached in made-up problems. True ones were at twice that or more.
-_NEGLIGIBLE, _UNCERTAIN = 0.1, 1 / 3
+# An effect is never told below the first share of the largest. Nor is it below the second, if it is also within the
+# bandit's own uncertainty: among 6,000 made-up clicks, features of noise reached a quarter of the true ones. The
+# uncertainty cannot decide alone, as that about new arms may be far above any feature's effect.
+_NEGLIGIBLE, _MINOR = 0.1, 0.3
 # So many of the arms' features are each tried with so many of the context's.
 _MOST_CROSSED = 8
 
@@ -28,6 +29,8 @@ _MOST_CROSSED = 8
 class ArmFeatures(NamedTuple):
     effects: pl.DataFrame
     interactions: pl.DataFrame
+    sure: bool
+    """Whether the largest effect is beyond the bandit's own uncertainty."""
 
 
 def measure_arm_features(pairs: Pairs, show: Callable[[float], None]) -> ArmFeatures:
@@ -35,8 +38,9 @@ def measure_arm_features(pairs: Pairs, show: Callable[[float], None]) -> ArmFeat
     before = pairs.values(contexts)
     changes = [pairs.values(contexts, feature) - before for feature in pairs.features]
     columns, importances = list(map(pairs.column, pairs.features)), list(map(_importance, changes))
-    negligible, uncertain = _NEGLIGIBLE * max(importances), _UNCERTAIN * pairs.least_margin()
-    least = max(negligible, uncertain)
+    largest, spread = max(importances), pairs.least_spread()
+    negligible = _NEGLIGIBLE * largest
+    least = max(negligible, min(_MINOR * largest, spread))
 
     def effect(at: int, some: Ints) -> tuple[float, str]:
         column, importance = columns[at], _importance(changes[at][some])
@@ -59,7 +63,7 @@ def measure_arm_features(pairs: Pairs, show: Callable[[float], None]) -> ArmFeat
             if (importance := _importance(twice) / math.sqrt(2)) > least:
                 told = describe_audiences(of_contexts[other], pairs.others, twice, functools.partial(effect, at))
                 interactions.append((columns[at].name, of_contexts[other].name, importance, told))
-    return ArmFeatures(_table(effects, "feature"), _table(interactions, "feature", "context"))
+    return ArmFeatures(_table(effects, "feature"), _table(interactions, "feature", "context"), largest > spread)
 
 
 def _importance(changes: Floats) -> float:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHOWN_ARMS, _SHOWN_FEATURES, _SHOWN_ARM_FEATURES = 12, 3, 8
+_MAY_BE_NOISE = "These are all within the bandit's own uncertainty, and may be noise."
 _MATTERS = pl.col("importance").is_not_null() & ~pl.col("effect").is_in([NEGLIGIBLE, UNCERTAIN])
 
 
@@ -102,10 +103,11 @@ class Explanation:
     def _panels(self, most: int) -> list[Panel]:
         if self._of_arms is None:
             return []
-        effects, interactions = (table.filter(_MATTERS).head(most) for table in self._of_arms)
+        effects, interactions = (table.filter(_MATTERS).head(most) for table in self._of_arms[:2])
         pairs = interactions.with_columns(feature=pl.format("{} × {}", "feature", "context")).to_dicts()
         headline = "what moves the value" if len(effects) else "none stands out"
-        panels = [Panel("The arms' features", headline, "", effects.to_dicts())]
+        caution = "" if self._of_arms.sure or not len(effects) else _MAY_BE_NOISE
+        panels = [Panel("The arms' features", headline, caution, effects.to_dicts())]
         return panels + [Panel("For whom", "what the context changes", "", pairs)] * bool(pairs)
 
     def _leading(self, arms: int, features: int) -> list[Panel]:

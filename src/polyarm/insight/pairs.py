@@ -14,6 +14,8 @@ from polyarm.insight.sample import Sample
 # What an arm's name is called among its features, and a bare vector that is all of them.
 NAME, UNNAMED = "(name)", "(vector)"
 _MOST_COMPARED = 200
+# The standard errors in the width of a 95% interval.
+_INTERVAL = 2 * 1.96
 
 
 class Pairs:
@@ -51,11 +53,11 @@ class Pairs:
         cells = with_ids_as_text(cells, lambda value: self._value(self._offers.blank, self._arms[0] | {feature: value}))
         return column_of(feature, cells).alias(label(feature))
 
-    def least_margin(self) -> float:
-        """Half the narrowest 95% interval of an arm's value, with no feature given: the bandit's least doubt."""
+    def least_spread(self) -> float:
+        """The standard error of the value of the arm that the bandit is surest of, with no feature given."""
         offer = {arm[NAME]: _as_offered(self._blank) for arm in self._arms[:_MOST_COMPARED]}
         summary = self._offers.bandit.summary(self._offers.blank, offer)
-        return float(np.fmin.reduce((summary["high"] - summary["low"]).to_numpy())) / 2
+        return float(np.fmin.reduce((summary["high"] - summary["low"]).to_numpy())) / _INTERVAL
 
 
 def _by_name(features: dict[Any, Any]) -> dict[Any, Any]:
