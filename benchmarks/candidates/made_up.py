@@ -76,7 +76,7 @@ def ranked(seed: int, more: bool = False, items: int = 500, offered: int = 50, s
 
 
 def prices(seed: int, more: bool = False, described: bool = True, count: int = 20, steps: int = 20_000) -> Traffic:
-    """The chance of a sale is σ(a + b · income − c · price). The further feature says who is a member, and so adds to a."""
+    """The chance of a sale is σ(a + b · income − c · price). The further feature, membership, adds to a."""
     random = np.random.default_rng(seed)
     price, income, member = np.linspace(5, 100, count), random.normal(size=steps), random.random(steps) < 0.3
     a, b, c = random.uniform(0.5, 2), random.uniform(0.7, 1.3), random.uniform(0.04, 0.08)

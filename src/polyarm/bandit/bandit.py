@@ -38,7 +38,7 @@ _ALL_ELIGIBLE = np.zeros((0, 0), bool)
 class Bandit(Scenes):
     """A policy at work on named arms. It is safe to share between threads, and a refused call changes nothing.
 
-    `arms` is a list of names, a count, or a dict from each name to the arm's features. With none, any name may be offered.
+    `arms` is a list of names, a count, or a dict from each name to its features. With none, any may be offered.
 
     >>> bandit = Bandit(["red", "green"], seed=0)
     >>> for _ in range(100):
@@ -74,7 +74,7 @@ class Bandit(Scenes):
     @property
     def arm_features(self) -> dict[Any, dict[Any, Any]] | None:
         """The features that each arm was registered with, or None if the bandit is not one that takes offers."""
-        return self._catalogue and {name: dict(each) for name, each in self._catalogue.features.items()}
+        return {name: dict(each) for name, each in self._catalogue.features.items()} if self._catalogue else None
 
     @property
     def reward_range(self) -> tuple[float, float]:
@@ -141,7 +141,7 @@ class Bandit(Scenes):
             names, size = self._set_scene(context, arms, least=n)
             slates, found = np.zeros((n, SLATES), np.int64), np.zeros((n, 2))
             self._calls.draw_slate(size, explore, True, slates, found)
-            return [(names[arm], *each) for arm, each in zip(slates[:, 0].tolist(), found.tolist(), strict=True)]
+            return list(zip([names[arm] for arm in slates[:, 0].tolist()], *found.T.tolist(), strict=True))
 
     def update(
         self,

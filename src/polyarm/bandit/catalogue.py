@@ -7,8 +7,8 @@ import numpy as np
 
 from polyarm.bandit.arms import Arms, offered_names
 from polyarm.core.arrays import Floats
-from polyarm.features.contexts import TAGS, TIME, VECTOR, as_named, as_value
-from polyarm.features.hashing import HashingEncoder, name_entry
+from polyarm.features.contexts import TAGS, TIME, VECTOR, as_value
+from polyarm.features.hashing import HashingEncoder, name_entry, named_features
 from polyarm.features.offers import RequestEncoder
 from polyarm.features.requests import ENTRY
 
@@ -48,7 +48,7 @@ class Catalogue:
             return encoded
         if type(offered) is dict and registered.keys().isdisjoint(offered):
             return encoded + self.encoder.arm(name, offered)[_NAME_BYTES:]
-        return self.encoder.arm(name, registered | as_named(offered)[0])
+        return self.encoder.arm(name, registered | named_features(offered))
 
     def offer(self, offer: Any, known: Arms) -> tuple[list[Any], list[bytes]]:
         """The names and the encoded arms of a list of names, of a dict of features, or of all that are registered."""
@@ -80,7 +80,7 @@ def encoder_from(fields: list[Any]) -> RequestEncoder:
 
 def _kept(features: Any) -> Features:
     """A copy in plain types, which the caller's later changes do not reach."""
-    values = {name: as_value(name, value) for name, value in as_named(features)[0].items()}
+    values = {name: as_value(name, value) for name, value in named_features(features).items()}
     return {name: _plain(*value) for name, value in values.items() if value}
 
 

@@ -18,7 +18,7 @@ from polyarm.features.contexts import each_row, listed_contexts
 
 # The state is moved to one with this many times the slots when its weights are crowded.
 _GROWTH = 4
-# What `Auto()` has learned from contexts cannot go with it to its model for offers. It gives up this many rewards' worth.
+# `Auto()` takes only each arm's record with it to its model for offers. It gives up the contexts of so many rewards.
 YOUNG = 1000
 _MOST_REPLAYED = 200_000
 # An arm, its context, and the features that it was offered with.
@@ -129,12 +129,9 @@ class Offering(ChangingArms):
 
     def _update(self, arm: int, reward: float, propensity: float, position: int) -> bool:
         """`position` is 0 where there was no slate."""
-        call = self._calls
-        return (
-            call.update_at(arm, reward, propensity, position - 1)
-            if position
-            else call.update(LOCKED, arm, reward, propensity)
-        )  # type: ignore[no-any-return]
+        if position:
+            return bool(self._calls.update_at(arm, reward, propensity, position - 1))
+        return bool(self._calls.update(LOCKED, arm, reward, propensity))
 
     def _fit(self, catalogue: Catalogue, length: int, parts: list[bytes], uses_context: bool) -> None:
         """Make room for a request of so many bytes, with this context and these arms."""
@@ -167,7 +164,8 @@ def check_enough(size: int, least: int) -> None:
 
 def _like(record: ArmStatistics) -> list[tuple[int, float]]:
     """Arms and rewards, mixed evenly, in which each arm has the mean and about the variance of its record."""
-    rows, share = [], min(_MOST_REPLAYED / max(record.counts.sum(), 1.0), 1.0)
+    rows: list[tuple[float, int, float]] = []
+    share = min(_MOST_REPLAYED / max(record.counts.sum(), 1.0), 1.0)
     for arm in np.flatnonzero(record.counts).tolist():
         size, mean, variance = (
             int(np.ceil(share * record.counts[arm])),

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def summarise(
     schema: BanditSchema, record: Floats, calls: Calls, x: Floats | None, index: dict[Hashable, int], context: Any
 ) -> "pl.DataFrame":
-    """For the arms in `index`. `record` has rows of their counts, means and squares. `x` is None if it is all to go by."""
+    """`record` has rows of the arms' counts, means and squares. With no `x`, that is all there is to go by."""
     import polars as pl
 
     model, (counts, means, squares) = schema.concrete.estimator, record

@@ -73,7 +73,7 @@ class HashingEncoder:
         """
         fields, found, vectors = self.fields, [], []
         for head, features in zip(heads, described, strict=True):
-            for name, value in (features if type(features) is dict else _named(features)).items():
+            for name, value in (features if type(features) is dict else named_features(features)).items():
                 try:
                     kind = type(value)
                     if kind is str or kind is int:
@@ -164,7 +164,8 @@ class HashingEncoder:
         return encoder
 
 
-def _named(features: Any) -> dict[Any, Any]:
+def named_features(features: Any) -> dict[Any, Any]:
+    """A context or an arm's features, by name or position."""
     if features is None:
         return {}
     if type(features) is np.ndarray and features.ndim == 1 and features.size > _MOST_APART:
@@ -176,7 +177,7 @@ def _named(features: Any) -> dict[Any, Any]:
 
 
 def _detail(kind: str, content: Any) -> float:
-    return content.size if kind == contexts.VECTOR else content if kind == TIME else 0  # type: ignore[no-any-return]
+    return content.size if kind == contexts.VECTOR else content if kind == TIME else 0
 
 
 def _converted(name: Name, field: Field, kind: str, content: Any, given: Any) -> tuple[str, Any]:

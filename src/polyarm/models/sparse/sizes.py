@@ -24,7 +24,7 @@ class Sizes(State):
         return self.weight > 0.0 and (self.squares > 0.0 or abs(self.first) != 1.0)
 
     def unit(self, from_zero: bool) -> float:
-        """Among zeros, sizes are amounts, and an untried arm's may be twice another's. Otherwise only their scatter tells."""
+        """Among zeros, sizes are amounts, so an untried arm's may be twice another's, however little they scatter."""
         return math.sqrt(self.squares / max(self.weight, 1.0) + self.mean**2 * (from_zero or self.squares == 0.0))
 
     def add(self, size: float, weight: float) -> None:

@@ -78,7 +78,7 @@ class WeightTable(State):
         """Later entries move up, so that no search stops short at the hole."""
         slot = hole + 1
         while self.tags[slot] != 0:
-            if self._home(np.int64(self.tags[slot])) <= hole:
+            if self._home(int(self.tags[slot])) <= hole:
                 self.tags[hole] = self.tags[slot]
                 for i in range(self.records.shape[1]):
                     self.records[hole, i] = self.records[slot, i]
