@@ -62,6 +62,11 @@ class Bandit(Scenes):
         return list(self._arms.index)
 
     @property
+    def is_open(self) -> bool:
+        """Was it made with no list of arms, so that any name may be offered?"""
+        return self._arms.open
+
+    @property
     def policy(self) -> Policy:
         return self._schema.policy
 

@@ -103,7 +103,7 @@ class BanditBase:
         schema, old = schema.with_spare(spare), self._schema
         memory, problem = _start(schema, spare)
         calls = Calls(memory, SHORT_CALLS, LONG_CALLS)
-        if spare:
+        if spare and problem.names:
             calls.resize(len(problem.names), NONE_REMOVED)
         grown = (schema.widths(), schema.room) != (old.widths(), old.room)
         change = Change(old.size(), len(problem.names), removed, grown)

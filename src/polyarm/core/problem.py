@@ -65,6 +65,7 @@ class Problem:
         known = {*self.names, *(self.first_names or ())}
         for name in value:
             if name not in known:
-                raise InputError(f"The policy names the arm {shown(name)}, but the arms are {listed(self.names)}.")
+                arms = listed(self.names) or "not listed, as they must be for this policy"
+                raise InputError(f"The policy names the arm {shown(name)}, but the arms are {arms}.")
         self.singled_out.update(value)
         return np.array([value.get(name, default) for name in self.names] + [default] * self.spare, dtype=float)

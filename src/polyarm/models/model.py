@@ -75,6 +75,10 @@ class Beliefs(State):
         """The posterior's standard deviation."""
         return self.noise() * self.width(arm)
 
+    def promise(self, arm: int) -> float:
+        """The spread, with each part of the doubt weighed by how much later choices would gain by removing it."""
+        return self.spread(arm)
+
     # The posterior is normal unless a model says otherwise. It may be given on any increasing scale that
     # is the same for all arms, because rules only ask which arm is the highest.
 

@@ -93,7 +93,7 @@ class SoftLearner(SoftScorer, AdaptiveLearner):
 
 
 class OfferLearner(SoftScorer):
-    """Keeps nothing by arm. The model's spread already says how much an arm is worth exploring, so z is fixed."""
+    """Keeps nothing by arm. The model's `promise` already says how much an arm is worth exploring, so z is fixed."""
 
     slate_keys = SoftScorer.slate_keys
 
@@ -116,7 +116,7 @@ class OfferLearner(SoftScorer):
         return (_WITH_OFFERS + _WHILE_WAITING * waiting) * _among(arms.size)
 
     def score(self, arm: int) -> float:
-        self._spreads[arm] = spread = self.model.spread(arm)
+        self._spreads[arm] = spread = self.model.promise(arm)
         return self.model.mean(arm) + _OFFER_Z * spread
 
 

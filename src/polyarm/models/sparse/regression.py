@@ -22,7 +22,7 @@ _CONSTANT = 16.0
 # A group with a smaller variance is left out of predictions, and taught only by one reward in so many.
 _DORMANT, _DORMANT_TURN = 1e-3, 4
 # A weight that will be used again is worth more to learn, so its doubt counts for more as its group's weights recur.
-_WORTH_OF_REUSE = 0.2
+_WORTH, _WORTH_OF_REUSE = 0.1, 0.08
 # A weight's recent movement covers at most this much information: about so many clicks.
 _MEMORY = 40.0
 _REMEMBERED = 2048
@@ -92,13 +92,13 @@ class PairRegression(State):
                 matches, prior = self._group(context, c, arm, a, MATCHES)
                 m, v = self._posterior(table, match_key(context, c, arm, a), matches, prior)
                 mean, doubt = mean + matched * m * (prior > _DORMANT), doubt + matched**2 * v * (prior > _DORMANT)
-            variance, worth = variance + doubt, worth + doubt * (1.0 + _WORTH_OF_REUSE * group[groups.REUSE])
-        out[0], out[1], out[2] = mean, variance, worth if a else 0.0
+            variance, worth = variance + doubt, worth + doubt * (_WORTH + _WORTH_OF_REUSE * group[groups.REUSE] ** 2)
+        out[0], out[1], out[2] = mean, variance, worth
 
     @outlined
-    def predict(self, table: WeightTable, context: Tokens, arm: Tokens) -> tuple[float, float, float]:
-        """The mean; the variance; and the doubt worth exploring, which leaves out what all the arms share."""
-        mean = variance = worth = 0.0
+    def predict(self, table: WeightTable, context: Tokens, arm: Tokens) -> tuple[float, float, float, float]:
+        """The mean; the variance; the part of it that other arms do not all share; and that, as worth exploring."""
+        mean = variance = own = worth = 0.0
         for a in range(arm._runs):
             for token in range(arm._starts[a], arm._starts[a + 1]):
                 key, amount = arm._keys[token], arm._amounts[token]
@@ -110,8 +110,9 @@ class PairRegression(State):
                     self._worth(table, context, arm, a, token, self._worths[place])
                 mean += amount * self._worths[place, 0]
                 variance += amount * amount * self._worths[place, 1]
-                worth += amount * amount * self._worths[place, 2]
-        return mean, variance, worth
+                own += amount * amount * self._worths[place, 1] * (a > 0)
+                worth += amount * amount * self._worths[place, 2] * (a > 0)
+        return mean, variance, own, worth
 
     @outlined
     def learn(self, table: WeightTable, context: Tokens, arm: Tokens, surprise: Surprise) -> None:

@@ -71,7 +71,7 @@ class SparseBeliefs(Beliefs):
         self._surprise, self._most_slots = Surprise(), model.slots
         # The last request that was considered, and what was found for each of its arms.
         self._request = np.zeros(room.length)
-        self._means, self._spreads, self._names = np.zeros(arms), np.zeros(arms), np.zeros(arms)
+        self._means, self._spreads, self._promises, self._names = (np.zeros(arms) for _ in range(4))
 
     @outlined
     def consider(self, x: Floats, arms: Ints) -> None:
@@ -84,7 +84,7 @@ class SparseBeliefs(Beliefs):
             for arm in range(int(x[ARMS])):
                 self._names[arm] = x[at + KEY]
                 at = self.arm.read(x, at, False)
-                self._means[arm], self._spreads[arm] = self._predict()
+                self._means[arm], self._spreads[arm], self._promises[arm] = self._predict()
 
     def _read_context(self, x: Floats, learn: bool) -> int:
         self.chance.new_context()
@@ -92,18 +92,18 @@ class SparseBeliefs(Beliefs):
         return self.context.read(x, ENTRY, learn)
 
     @outlined
-    def _predict(self) -> tuple[float, float]:
-        """The spread is taken on the side of a higher reward, which is what exploring is for."""
-        sizes, chance, chance_spread, size_spread = self.sizes, 1.0, 0.0, 0.0
-        size = sizes.first if sizes.weight else 1.0
+    def _predict(self) -> tuple[float, float, float]:
+        """The mean, the spread and the promise."""
+        sizes, odds, size = self.sizes, (0.0, 0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 0.0)
+        uncertain, unit = self.zeros > 0.0 or not sizes.vary(), sizes.unit(self.zeros > 0.0)
+        if uncertain:
+            odds = self.chance.predict(self.table, self.context, self.arm)
         if sizes.vary():
-            mean, _, doubt = self.size.predict(self.table, self.context, self.arm)
-            size, size_spread = size + mean, sizes.unit(self.zeros > 0.0) * math.sqrt(doubt)
-        if self.zeros > 0.0 or not sizes.vary():
-            mean, variance, doubt = self.chance.predict(self.table, self.context, self.arm)
-            chance = logistic(log_odds(mean, variance))
-            chance_spread = logistic(log_odds(mean + math.copysign(math.sqrt(doubt), size), variance)) - chance
-        return chance * size, math.sqrt((chance_spread * size) ** 2 + (chance * size_spread) ** 2)
+            size = self.size.predict(self.table, self.context, self.arm)
+        chance = logistic(log_odds(odds[0], odds[1])) if uncertain else 1.0
+        amount = size[0] + (sizes.first if sizes.weight else 1.0)
+        spread = _spread(odds[0], odds[1], odds[2], chance, amount, unit * unit * size[2])
+        return chance * amount, spread, _spread(odds[0], odds[1], odds[3], chance, amount, unit * unit * size[3])
 
     @outlined
     def update(self, x: Floats, arm: int, reward: float) -> None:
@@ -117,7 +117,7 @@ class SparseBeliefs(Beliefs):
         self.chance.time = self.size.time = self.rewards = self.rewards + 1.0
         self.zeros += reward == 0.0
         if self.zeros > 0.0 or self.rewards < _FIRST_REWARDS:
-            mean, variance, _ = self.chance.predict(self.table, self.context, self.arm)
+            mean, variance, _, _ = self.chance.predict(self.table, self.context, self.arm)
             self._surprise.of_chance(reward != 0.0, mean, variance)
             self.chance.learn(self.table, self.context, self.arm, self._surprise)
         if reward != 0.0:
@@ -135,7 +135,7 @@ class SparseBeliefs(Beliefs):
         return held if reward == wild else reward
 
     def _learn_size(self, reward: float) -> None:
-        mean, variance, _ = self.size.predict(self.table, self.context, self.arm)
+        mean, variance, _, _ = self.size.predict(self.table, self.context, self.arm)
         error, whole, unit = (
             reward - self.sizes.first - mean,
             variance + self.sizes.noise,
@@ -173,6 +173,9 @@ class SparseBeliefs(Beliefs):
     def spread(self, arm: int) -> float:
         return float(self._spreads[arm])
 
+    def promise(self, arm: int) -> float:
+        return float(self._promises[arm])
+
     def noise(self) -> float:
         return math.sqrt(self.square_error) if self.square_error > 1e-200 else 1.0
 
@@ -181,3 +184,9 @@ class SparseBeliefs(Beliefs):
 
     def count(self, arm: int) -> float:
         return self.record(arm)[0]
+
+
+def _spread(mean: float, variance: float, doubt: float, chance: float, amount: float, amount_doubt: float) -> float:
+    """Of chance × amount. That of the chance is taken on the side of a higher reward, which is what exploring is for."""
+    hoped = logistic(log_odds(mean + math.copysign(math.sqrt(doubt), amount), variance)) if doubt > 0.0 else chance
+    return math.sqrt(((hoped - chance) * amount) ** 2 + chance * chance * amount_doubt)
