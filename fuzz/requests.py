@@ -26,6 +26,12 @@ SEEDS = [
     b'/e/decisions {"context": {"x": 1, "y": "z", "w": {"time": "2030-01-31T09:30+01:00"}}, "unit": 7, "id": "i"}',
     b'/e/decisions {"context": [1, true, null], "arms": ["a", 7]}',
     b'/e/decisions/batch {"decisions": [{"context": {"x": 1}}, {"context": {"x": 2}, "unit": "u", "arms": [7]}]}',
+    b' {"name": "new", "policy": "Thompson(Sparse())"}',
+    b'/e/decisions {"context": {"v": [1, 2], "t": ["x", "y"]}, "n": 2, "id": "page"}',
+    b'/open/decisions {"context": {"v": [1, 2]}, "arms": {"a": {"v": [3], "t": ["x"]}, "b": null}, "n": 2, "id": "p"}',
+    b'/open/decisions {"arms": [{"arm": 7, "x": 1, "w": {"time": "2030-01-31"}}, {"arm": "b", "y": "two words"}]}',
+    b'/open/decisions/batch {"decisions": [{"arms": ["a", 7], "n": 1, "unit": "u"}, {"arms": {"a": {"x": true}}}]}',
+    b'/open/events {"kind": "set_policy", "policy": "UCB()"}',
     b'/e/rewards {"id": "first", "reward": 1, "event": 2}',
     b'/e/rewards/batch {"rewards": [{"id": "first", "reward": 0.5}, {"id": 7, "reward": true}]}',
     b'/e/events {"kind": "add_arm", "arm": 8, "features": null}',
@@ -50,7 +56,7 @@ WORDS = [
     "{0}",
 ]
 WORDS += ["pause_arm", "resume_arm", "conclude", "reopen", "time", "context", "Linear", "Logistic", "Softmax", "Exp3"]
-PATHS = re.compile(rb"(|/e/events|/e/(?:decisions|rewards)(?:/batch)?) (.*)", re.DOTALL)
+PATHS = re.compile(rb"(|/(e|open)/(?:events|(?:decisions|rewards)(?:/batch)?)) (.*)", re.DOTALL)
 
 
 class Service:
@@ -68,19 +74,22 @@ class Service:
     def start_afresh(self):
         for listing in self.local.listings():
             self.local.delete(listing.name)
+        self.local.create(Settings(name="open"))
         self.local.create(Settings(name="e", arms=["a", 7], policy="UCB(1, Linear())"))
         self.call("POST", "/e/decisions", json={"id": "first", "unit": "u"})
 
     def check(self, data):
         match = PATHS.fullmatch(data)
-        if match and self.call("POST", match[1].decode(), content=match[2]).is_success:
-            self.carry_on(max(self.local.listings(), key=lambda listing: listing.created).name)
+        if match and self.call("POST", match[1].decode(), content=match[3]).is_success:
+            newest = max(self.local.listings(), key=lambda listing: listing.created).name
+            self.carry_on(match[2].decode() if match[2] else newest)
             self.start_afresh()
 
     def carry_on(self, name):
         """What was accepted is learned only later, so that is brought about now."""
-        context = self.call("GET", f"/{name}").json()["context"] and {}
-        self.call("POST", f"/{name}/decisions", json={"context": context})
+        report = self.call("GET", f"/{name}").json()
+        request = {"context": report["context"] and {}, "arms": ["a"] if report["open"] else None}
+        self.call("POST", f"/{name}/decisions", json=request)
         ids = self.local.reader.run("SELECT id FROM polyarm_decisions")
         self.call("POST", f"/{name}/rewards/batch", json={"rewards": [{"id": each, "reward": 1} for (each,) in ids]})
         for path in ("", "/log", "/events", "/bandit"):

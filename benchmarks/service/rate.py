@@ -58,7 +58,10 @@ def fill(store, name, case):
             with local.transaction_on(name) as (head, _):
                 asked = ((head.key, head.decided + n + 1, ids[n], past, None, None) for n in range(size))
                 drawn = ((arm, share, share, case.arms) for arm in arms)
-                rows = [(*a, *d, r, None, next(contexts)) for a, d, r in zip(asked, drawn, rewards, strict=True)]
+                rows = [
+                    (*a, *d, r, None, next(contexts), *[None] * 5)
+                    for a, d, r in zip(asked, drawn, rewards, strict=True)
+                ]
                 local.writer.insert("polyarm_decisions", rows)
                 head.decided, head.due = head.decided + size, NOW
         local.report(name)

@@ -91,7 +91,7 @@ class Evidence:
         low, high = self.reward_range
         self.exact &= bool(low <= rewards.min() and rewards.max() <= high)
         earlier = self.counts.sum() + np.arange(len(arms))
-        pooled = _means_before(rewards, self.moments[:, 1].sum(), self.counts.sum())
+        pooled = means_before(rewards, self.moments[:, 1].sum(), self.counts.sum())
         surprises = rewards - pooled
         self.squared_deviations += float(surprises**2 @ (earlier / (earlier + 1)))
 
@@ -105,7 +105,7 @@ class Evidence:
         order = np.argsort(arms, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(arms[order])) + 1):
             count, total, _ = self.moments[arms[rows[0]]]
-            forecasts[rows] = _means_before(rewards[rows], total, count)
+            forecasts[rows] = means_before(rewards[rows], total, count)
         self.own.add(arms, np.ones_like(rewards), rewards - forecasts, high - low)
         np.add.at(self.moments, arms, np.column_stack([np.ones_like(rewards), rewards, forecasts]))
 
@@ -181,7 +181,7 @@ class Evidence:
         return bets.asymptotic(max(self.squared_deviations / self.counts.sum(), 1e-200))
 
 
-def _means_before(rewards: Floats, total: float, count: float) -> Floats:
+def means_before(rewards: Floats, total: float, count: float) -> Floats:
     """Each reward's forecast. The very first is its own, since any fixed guess could swamp a small scale."""
     counts = count + np.arange(len(rewards))
     return np.where(counts > 0, np.cumsum(np.append(total, rewards[:-1])) / np.maximum(counts, 1), rewards)

@@ -11,6 +11,14 @@ CREATE_BYTES = 128 * 2**20
 BODY_VALUES = 4_000_000
 BODY_CONTAINERS = 500_000
 FEATURES = 2_000
+# The context's feature names times the arms'. It is below what a Bandit takes, whatever their kinds.
+FEATURE_PAIRS = 12_000
+# In place of FEATURES, with each number of a vector counted, for a learner that takes offers.
+HASHED_NUMBERS = 20_000
+OFFER_BYTES = BODY_BYTES
+SLATE = 100
+# Of a call's offers and their contexts, counted once for each position, as an exported log has them.
+LOGGED_BYTES = 128 * 2**20
 IDENTIFIER_CHARACTERS = 256
 POLICY_CHARACTERS = 4_000
 STATE_BYTES = 256 * 2**20
@@ -23,6 +31,16 @@ WAIT_SECONDS = 366 * 86_400
 WINDOW = 10_000_000
 # Requests queued for a commit, beyond which the server answers 503 rather than grow.
 QUEUED = 20_000
+
+
+def check_logged_size(decisions: int, size: int) -> None:
+    if decisions > BATCH:
+        raise InputError(f"A batch makes at most {BATCH:,} decisions, with each position counted. Send smaller ones.")
+    if size > LOGGED_BYTES:
+        raise InputError(
+            f"The offers and contexts of one call come to at most {LOGGED_BYTES // 2**20} MiB, counted once for "
+            "each position. Send smaller batches, or ask for shorter slates."
+        )
 
 
 def check_state_size(what: str, size: int) -> None:

@@ -9,8 +9,8 @@ from polyarm.service.commits import background_learning
 from polyarm.service.commits.group_committer import GroupCommitter
 from polyarm.service.commits.jobs import ATTEMPTS, BUSY, Job, NotReadyError
 from polyarm.service.errors import UnavailableError
-from polyarm.service.management import changing, creating, deleting, exporting, reporting
-from polyarm.service.messages.replies import Decision, Event, Listing, RewardStatus
+from polyarm.service.management import adapting, changing, creating, deleting, exporting, reporting
+from polyarm.service.messages.replies import Answer, Event, Listing, RewardStatus
 from polyarm.service.messages.requests import DecisionRequest, RewardRequest
 from polyarm.service.storage.backup import back_up
 from polyarm.service.storage.events import read_events
@@ -43,7 +43,7 @@ class LocalBackend(GroupCommitter):
     def back_up(self, destination: str | os.PathLike[str]) -> None:
         back_up(self.reader, destination)
 
-    def decide(self, name: str, requests: list[DecisionRequest]) -> list[Decision]:
+    def decide(self, name: str, requests: list[DecisionRequest]) -> list[Answer]:
         return self._run(Job(name, decisions=requests))
 
     def reward(self, name: str, requests: list[RewardRequest]) -> list[RewardStatus]:
@@ -68,6 +68,6 @@ class LocalBackend(GroupCommitter):
 
     def prepare(self, job: Job) -> None:
         """Do the slow work that a job needs before its transaction: loading, and compiling."""
-        state = self.load(job.name)
-        if state.form is None and isinstance(job.outcome, NotReadyError) and job.outcome.context is not None:
-            changing.use_context(self, job.name, job.outcome.context)
+        self.load(job.name)
+        if isinstance(job.outcome, NotReadyError) and job.outcome.novelty is not None:
+            adapting.adapt(self, job.name, job.outcome.novelty)

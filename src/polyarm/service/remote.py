@@ -48,7 +48,7 @@ class RemoteBackend:
     def listings(self) -> list[replies.Listing]:
         return self._call("GET", "", replies.Listings).experiments
 
-    def decide(self, name: str, requests: list[DecisionRequest]) -> list[replies.Decision]:
+    def decide(self, name: str, requests: list[DecisionRequest]) -> list[replies.Answer]:
         return self._call(
             "POST", f"/{name}/decisions/batch", replies.Decisions, DecisionBatch(decisions=requests)
         ).decisions
@@ -91,7 +91,7 @@ class RemoteBackend:
         body: BaseModel | None = None,
         timeout: httpx.Timeout = _USUAL_TIMEOUT,
     ) -> Model:
-        content = None if body is None else body.model_dump_json()
+        content = None if body is None else body.model_dump_json(exclude_unset=isinstance(body, DecisionBatch))
         answer = self._send(method, f"experiments{path}", content=content, timeout=timeout)
         try:
             return reply.model_validate_json(answer)

@@ -199,7 +199,7 @@ def test_names_are_unique_and_must_exist(store):
     ("settings", "words"),
     [
         ({"arms": []}, "at least 1"),
-        ({"arms": None}, "arms is required"),
+        ({"arms": None, "margin": 0.1}, "margin is for a verdict"),
         ({"arms": ["a", "a"]}, "must differ"),
         ({"arms": [1, "1"]}, "must differ"),
         ({"arms": ["a", 1.5]}, r"arms\.1: got 1\.5"),

@@ -73,7 +73,7 @@ def test_a_draw_made_before_a_change_is_not_used(file, reach):
     with closing(LocalBackend(file)) as local:
         local.prepare(job)
         local.draw_ahead(job)
-        experiment.pause_arm(job.drawn[0][0])
+        experiment.pause_arm(job.drawn[0][0][0])
         local.prepare(job)
         local.report("e")
         local.commit([job])

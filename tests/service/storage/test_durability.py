@@ -23,8 +23,10 @@ from polyarm.service.local import LocalBackend
 from polyarm.service.messages.requests import DecisionRequest
 from polyarm.service.state.experiment_state import replay
 from polyarm.service.state.learner import Learner
+from polyarm.service.storage import schema
 from polyarm.service.storage.heads import read_head
 from polyarm.service.storage.schema import open_database
+from polyarm.service.storage.sqlite import SQLite
 
 RATES = {"a": 0.2, "b": 0.5, "c": 0.4}
 
@@ -64,7 +66,7 @@ def test_a_snapshot_that_cannot_be_read_gives_way_to_the_log(file, reach, feed):
 def test_a_fault_in_one_experiment_spares_those_that_share_its_commit(file, reach, monkeypatch):
     for name, arms in (("sound", ["a"]), ("faulty", ["b"])):
         reach(file).create(name, arms)
-    monkeypatch.setattr(Learner, "draw", lambda self, *_: ({"a": "a"}[self.bandit.arms[0]], 1.0, 1.0))
+    monkeypatch.setattr(Learner, "draw", lambda self, *_: [({"a": "a"}[self.bandit.arms[0]], 1.0, 1.0)])
     jobs = [Job(name, decisions=[DecisionRequest()]) for name in ("sound", "faulty")]
     with closing(LocalBackend(file)) as local:
         for job in jobs:
@@ -243,6 +245,37 @@ def test_a_store_of_schema_version_1_still_serves(tmp_path, reach):
     ]
     assert experiment.bandit().values() == pytest.approx({"a": 0.5, "b": 1, "c": 0})
     assert experiment.decide(unit="ann").id == "first"
+
+
+def test_a_store_of_schema_version_1_is_migrated_and_takes_slates(database, reach, tmp_path):
+    sample = shutil.copy(Path(__file__).parents[1] / "store-version-1.sqlite", tmp_path / "old.db")
+    with closing(SQLite(str(sample))) as source, closing(schema._connection(database, create=True)) as target:
+        for statement in schema.STEPS[0]:
+            target.run(statement)
+        target.run("DELETE FROM polyarm_schema")
+        for (table,) in source.run("SELECT name FROM sqlite_schema WHERE type = 'table'"):
+            target.insert(table, source.run(f"SELECT * FROM {table}"))
+        assert target.run("SELECT version FROM polyarm_schema") == [(1,)]
+        experiment = reach(database).experiment("headline")
+        assert target.run("SELECT version FROM polyarm_schema") == [(2,)]
+    assert experiment.report().table["count"].to_list() == [2, 1, 0]
+    before = experiment.log()
+    slate = experiment.decide(n=2)
+    assert experiment.reward(slate[1].id, 1) == "accepted"
+    assert experiment.log().select(before.drop("eligible").columns)[:-2].equals(before.drop("eligible"))
+
+
+def test_a_store_of_schema_version_2_still_serves(tmp_path, reach):
+    shutil.copy(Path(__file__).parents[1] / "store-version-2.sqlite", tmp_path / "old.db")
+    store = reach(tmp_path / "old.db")
+    shop = store.experiment("shop")
+    assert shop.report().table.select("arm", "decisions", "earned").rows() == [("boot", 2, 2), (7, 2, 0)]
+    assert shop.bandit().summary({}, ["boot", 7])["count"].to_list() == [2, 2]
+    assert [each.position for each in shop.decide(n=2, id="first")] == [1, 2]
+    with pytest.raises(pa.InputError, match="2-number vector"):
+        shop.decide({}, {"boot": {"photo": [1]}})
+    assert shop.log()["eligible"][0] == '{"boot":{"photo":[1.0,2.0],"tags":["sale"]},"7":{}}'
+    assert store.experiment("headline").report().table["decisions"].to_list() == [1, 1]
 
 
 @pytest.mark.parametrize(

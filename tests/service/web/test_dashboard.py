@@ -100,3 +100,23 @@ def test_the_api_page_is_drawn_from_openapi(page, file, serve):
     page.goto(f"{serve(file)}/docs")
     page.get_by_text("POST /v1/experiments/{name}/rewards", exact=True).click()
     expect(page.get_by_text("The decision's id.").first).to_be_visible()
+
+
+def test_an_open_catalogue_shows_its_gain_and_leading_items(page, file, serve, reach):
+    address, items = serve(file), ["<b>bold</b>", "plain", 7]
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto(address)
+    page.get_by_label("Name").fill("shop")
+    page.get_by_role("button", name="Create experiment").click()
+    expect(page.get_by_role("heading", name="Waiting for traffic")).to_be_visible()
+    exec(page.locator("pre").text_content(), {})
+    shop = reach(address).experiment("shop")
+    for _ in range(20):
+        shown = [each for slate in shop.decide_many(100, items, n=2) for each in slate]
+        shop.reward_many([each.id for each in shown], [each.arm == items[0] for each in shown])
+    expect(page.get_by_text("4,001 settled")).to_be_visible()
+    expect(page.get_by_role("heading", name="Better than a random choice")).to_be_visible()
+    expect(page.get_by_text("Relative gain")).to_be_visible()
+    assert page.locator(".arms tbody th").first.text_content() == items[0]
+    assert page.locator(".actions button").all_text_contents() == ["Download"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340

@@ -187,7 +187,25 @@ def test_one_experiments_compiling_holds_up_no_other(http, file, reach, monkeypa
     assert slow.result().status_code == 200
 
 
-def test_schemathesis_finds_no_server_error(http, tmp_path):
+def test_a_slate_is_asked_for_with_n_and_a_single_decision_has_no_position(http):
+    assert http.post("/v1/experiments", json={"name": "shop"}).json()["open"]
+    rows = [{"arm": 7, "photo": [0.1, 2]}, {"arm": "cap", "tags": ["sale"]}]
+    slate = http.post("/v1/experiments/shop/decisions", json={"arms": rows, "n": 2, "id": "page"}).json()
+    assert (slate["id"], [each["position"] for each in slate["decisions"]]) == ("page", [1, 2])
+    batch = {"decisions": [{"id": "page", "n": 2}, {"id": "one", "arms": {"cap": {"price": 3}}}]}
+    answers = http.post("/v1/experiments/shop/decisions/batch", json=batch).json()["decisions"]
+    assert answers == [slate, {"id": "one", "arm": "cap", "propensity": 1}]
+    schemas = http.get("/openapi.json").json()["components"]["schemas"]
+    assert {"n", "position", "items", "relative_gain"} <= {
+        name for each in schemas.values() for name in each.get("properties", ())
+    }
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_schemathesis_finds_no_server_error(http, tmp_path, is_open):
+    if is_open:
+        http.delete("/v1/experiments/e")
+        http.post("/v1/experiments", json={"name": "e"}).raise_for_status()
     # Most requests go to the experiment that exists, or they would all end at 404.
     (tmp_path / "schemathesis.toml").write_text(
         '[parameters]\n"path.name" = "e"\n[[operations]]\ninclude-method = "DELETE"\nparameters = {"path.name" = "x"}\n'

@@ -4,14 +4,16 @@ import io
 import os
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
+
+from pydantic_core import to_json
 
 from polyarm.core.errors import InputError, shown
 from polyarm.core.files import expanded, replacing
 from polyarm.core.forks import check_polars
 from polyarm.service import limits
-from polyarm.service.client.conversion import plain, plain_context, policy_text, rows_of
-from polyarm.service.messages.replies import Arm, Decision, Event, Report, RewardStatus
+from polyarm.service.messages.conversion import plain, plain_arms, plain_context, policy_text, rows_of
+from polyarm.service.messages.replies import Answer, Arm, Decision, Event, Report, RewardStatus, Slate
 from polyarm.service.messages.requests import ChangeRequest, DecisionBatch, DecisionRequest, RewardBatch, RewardRequest
 from polyarm.service.messages.validation import validated
 
@@ -34,29 +36,57 @@ class Experiment:
     def __repr__(self) -> str:
         return f"<Experiment {self.name}>"
 
+    @overload
     def decide(
-        self, context: Any = None, arms: Iterable[Arm] | None = None, unit: Key | None = None, id: Key | None = None
-    ) -> Decision:
-        """Choose an arm, among `arms` if given. A repeated `id` or `unit` gets its first answer again."""
-        request = {"context": plain_context(context), "arms": plain(arms), "unit": plain(unit), "id": plain(id)}
-        return self._backend.decide(self.name, [validated(DecisionRequest, request)])[0]
+        self, context: Any = None, arms: Any = None, unit: Key | None = None, id: Key | None = None, n: None = None
+    ) -> Decision: ...
+
+    @overload
+    def decide(
+        self, context: Any = None, arms: Any = None, unit: Key | None = None, id: Key | None = None, *, n: int
+    ) -> list[Decision]: ...
+
+    def decide(
+        self,
+        context: Any = None,
+        arms: Any = None,
+        unit: Key | None = None,
+        id: Key | None = None,
+        n: int | None = None,
+    ) -> Decision | list[Decision]:
+        """Choose an arm, or a slate of `n` from the top, among `arms`: names, a dict of their features, or a table.
+
+        A repeated `id` gets its first answer again. So does a `unit`, except in a slate or an open catalogue.
+        """
+        request = {"context": plain_context(context), "arms": plain_arms(arms), "unit": plain(unit), "id": plain(id)}
+        if n is not None:
+            request["n"] = plain(n)
+        return _decisions(self._backend.decide(self.name, [validated(DecisionRequest, request)])[0])
 
     def decide_many(
         self,
         contexts: Any,
-        arms: Iterable[Arm] | None = None,
+        arms: Any = None,
         units: Iterable[Key] | None = None,
         ids: Iterable[Key] | None = None,
-    ) -> list[Decision]:
-        """A decision for each of `contexts`, or that many if it is a count. All are made, or none."""
+        n: int | None = None,
+    ) -> list[Any]:
+        """What `decide` gives for each of `contexts`, or that many times if it is a count. All are made, or none."""
         if isinstance(contexts, Integral):
             if not 0 <= int(contexts) <= limits.BATCH:
                 raise InputError(f"Got {contexts} decisions at once. Ask for 0 to {limits.BATCH:,}.")
             contexts = [None] * int(contexts)
-        eligible = plain(arms)
         rows = _zipped(context=(contexts, plain_context), unit=(units, plain), id=(ids, plain))
-        rows = [row | {"arms": eligible} for row in rows]
-        return self._backend.decide(self.name, validated(DecisionBatch, {"decisions": rows}).decisions)
+        requests = validated(DecisionBatch, {"decisions": rows}).decisions
+        if arms is not None or n is not None:
+            # The offer is checked once and shared, as a copy for each row could fill the memory.
+            shared = validated(DecisionRequest, {"arms": plain_arms(arms), "n": plain(n)})
+            if isinstance(shared.arms, dict):
+                limits.check_logged_size(len(requests), len(requests) * len(to_json(shared.arms)))
+            for request in requests:
+                request.arms, request.n = shared.arms, shared.n
+        answers = self._backend.decide(self.name, requests)
+        return answers if n is None else list(map(_decisions, answers))
 
     def reward(self, id: Key, reward: float, event: Key | None = None) -> RewardStatus:
         """Report a decision's reward. It is counted only if the answer is "accepted", and so only once."""
@@ -130,6 +160,10 @@ class Experiment:
 
     def _change(self, kind: str, **details: object) -> Event:
         return self._backend.change(self.name, validated(ChangeRequest, {"kind": kind, **details}).root)
+
+
+def _decisions(answer: Answer) -> Decision | list[Decision]:
+    return answer.decisions if isinstance(answer, Slate) else answer
 
 
 def _zipped(**columns: tuple[Any, Callable[[Any], Any]]) -> list[dict[str, Any]]:

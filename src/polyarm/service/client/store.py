@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from polyarm.core.errors import InputError
 from polyarm.core.files import expanded
 from polyarm.service import limits
-from polyarm.service.client.conversion import plain, plain_arms, policy_text
 from polyarm.service.client.experiment import Experiment
 from polyarm.service.errors import AccessError
+from polyarm.service.messages.conversion import plain, plain_arms, policy_text
 from polyarm.service.messages.requests import Settings
 from polyarm.service.messages.validation import validated
 from polyarm.service.storage.heads import checked_name
@@ -42,6 +42,7 @@ class Store:
     ) -> Experiment:
         """Start an experiment, from `arms` and a `policy` (by default `Auto()`) or from a trained `bandit`.
 
+        With no `arms` the catalogue is open, and each `decide` offers its own.
         A decision with no reward after `wait` counts as `default_reward`, or as unknown if that is None.
         `explore` is the share of traffic spread evenly: by default 0.1, or 0 under `Split`.
         Arms within `margin` of each other are equivalent.

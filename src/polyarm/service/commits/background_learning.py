@@ -25,7 +25,7 @@ def draw_ahead(committer: GroupCommitter, *jobs: Job) -> None:
             return
         state.learn(committer.reader, head)
         dry_run(committer.reader, ExperimentJobs(head, state, list(jobs)))
-        if snapshot_is_due(head):
+        if snapshot_is_due(head, state):
             bandit = state.learner.bandit.to_bytes()
             with committer.transaction_on(name) as (head, current):
                 if current is state:

@@ -6,42 +6,33 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from pydantic_core import to_json
 
 from polyarm.core.errors import InputError
+from polyarm.service.commits.answers import answer
+from polyarm.service.commits.drafts import Draft, Earlier
 from polyarm.service.commits.jobs import ExperimentJobs, Job, NotReadyError
-from polyarm.service.messages.fields import Context
-from polyarm.service.messages.replies import Arm, Decision
+from polyarm.service.commits.screening import measure, screen
+from polyarm.service.messages.replies import Answer, Arm
 from polyarm.service.messages.requests import DecisionRequest
-from polyarm.service.state import contexts
 from polyarm.service.state.experiment_state import ExperimentState
-from polyarm.service.state.learner import Draw
+from polyarm.service.state.learner import Draw, Learner
+from polyarm.service.state.offer import Offer
 from polyarm.service.storage.connection import Connection, Row
-from polyarm.service.storage.decisions import LoggedDecision, by_id, by_unit
+from polyarm.service.storage.decisions import LoggedDecision, by_request, by_unit
 from polyarm.service.storage.heads import Head
 
-
-@dataclass(slots=True)
-class _Draft:
-    """What one job would add. It is kept only if all of the job's requests are accepted."""
-
-    job: Job
-    answers: list[Decision] = field(default_factory=list)
-    decisions: list[Row] = field(default_factory=list)
-    aliases: list[Row] = field(default_factory=list)
-    ids: dict[str, LoggedDecision] = field(default_factory=dict)
-    units: dict[str, list[LoggedDecision]] = field(default_factory=dict)
-    features: dict[str, str] = field(default_factory=dict)
+# A job with more than this is drawn outside the commit. Less would send quick jobs there, where they are checked twice.
+_QUICK_CANDIDATES, _QUICK_BYTES = 2_000, 250_000
 
 
 def decide(database: Connection, experiments: list[ExperimentJobs], now: int) -> None:
     """Give each job its decisions, or its refusal."""
-    asked = [(head.key, request) for head, _, jobs in experiments for job in jobs for request in job.decisions]
-    ids, units = _earlier(database, asked)
-    # Starting with the time keeps the index growing at its end; the random rest cannot be guessed.
-    new_ids = map(f"{now // 1000:011x}".__add__, secrets.token_bytes(10 * len(asked)).hex(" ", 10).split())
+    ids, units = _earlier(database, experiments)
+    count = sum([1 + (each.n or 0) for _, _, jobs in experiments for job in jobs for each in job.decisions])
+    new_ids = _new_ids(now, count)
     rows: defaultdict[str, list[Row]] = defaultdict(list)
     for head, state, jobs in experiments:
         decider = _Decider(head, state, now, ids[head.key], units[head.key], new_ids, rows)
@@ -54,8 +45,8 @@ def decide(database: Connection, experiments: list[ExperimentJobs], now: int) ->
 def dry_run(database: Connection, experiment: ExperimentJobs) -> None:
     """Go through the jobs as their commit will, but keep only the draws. The caller holds the learner's lock."""
     head, state, jobs = experiment
-    ids, units = _earlier(database, [(head.key, request) for job in jobs for request in job.decisions])
-    scratch = replace(state, features=dict(state.features))
+    ids, units = _earlier(database, [experiment])
+    scratch = replace(state)
     scratch.read_features(database, head)
     for job in jobs:
         job.drawn, job.drawn_from = {}, state
@@ -63,14 +54,23 @@ def dry_run(database: Connection, experiment: ExperimentJobs) -> None:
     _Decider(replace(head), scratch, 0, ids[head.key], units[head.key], new_ids, rows, is_dry_run=True).serve_all(jobs)
 
 
-def _earlier(
-    database: Connection, asked: list[tuple[int, DecisionRequest]]
-) -> tuple[dict[int, dict[str, LoggedDecision]], dict[int, dict[str, list[LoggedDecision]]]]:
+def _new_ids(now: int, count: int) -> Iterator[str]:
+    """Starting with the time keeps the index growing at its end; the random rest cannot be guessed."""
+    return map(f"{now // 1000:011x}".__add__, secrets.token_bytes(10 * count).hex(" ", 10).split())
+
+
+def _earlier(database: Connection, experiments: list[ExperimentJobs]) -> tuple[dict[int, Earlier], dict[int, Earlier]]:
     """The decisions that these requests may be repeating, by id and by unit."""
+    asked = [(head.key, state, each) for head, state, jobs in experiments for job in jobs for each in job.decisions]
     return (
-        by_id(database, {(key, each.id) for key, each in asked if each.id is not None}),
-        by_unit(database, {(key, each.unit) for key, each in asked if each.unit is not None}),
+        by_request(database, {(key, each.id) for key, _, each in asked if each.id is not None}),
+        by_unit(database, {(key, each.unit) for key, state, each in asked if each.unit and _sticks(each, state)}),
     )
+
+
+def _sticks(request: DecisionRequest, state: ExperimentState) -> bool:
+    """Whether a unit keeps its arm. A recommendation is made afresh at each visit."""
+    return request.n is None and not state.roster.open
 
 
 @dataclass(slots=True)
@@ -78,16 +78,17 @@ class _Decider:
     head: Head
     state: ExperimentState
     now: int
-    ids: dict[str, LoggedDecision]
-    units: dict[str, list[LoggedDecision]]
+    ids: Earlier
+    units: Earlier
     new_ids: Iterator[str]
     # What is to be inserted, by table.
     rows: defaultdict[str, list[Row]]
     is_dry_run: bool = False
-    # Whether the learner is this decider's to use.
+    # Whether the learner is this decider's to use, and a copy that takes its place once a new feature has come.
     drawing: bool = False
+    copy: Learner | None = None
 
-    def serve_all(self, jobs: list[Job]) -> list[list[Decision] | Exception]:
+    def serve_all(self, jobs: list[Job]) -> list[list[Answer] | Exception]:
         budget, started, before = self.state.learner.budget, time.thread_time(), self.head.decided
         self.drawing = self.is_dry_run or not budget.slow
         outcomes = list(map(self._serve, jobs))
@@ -95,81 +96,141 @@ class _Decider:
             budget.spend(time.thread_time() - started, self.head.decided - before)
         return outcomes
 
-    def _serve(self, job: Job) -> list[Decision] | Exception:
-        head, draft = self.head, _Draft(job)
-        answers = draft.answers
-        try:
-            for request in job.decisions:
-                answers.append(self._decide(request, draft))
-        except NotReadyError as error:
-            return error
-        except InputError as error:
-            return error if len(job.decisions) == 1 else InputError(f"decisions.{len(answers)}: {error}")
+    def _serve(self, job: Job) -> list[Answer] | Exception:
+        head, draft = self.head, Draft(job)
+        for index, request in enumerate(job.decisions):
+            try:
+                draft.answers.append(self._decide(request, draft))
+            except NotReadyError as error:
+                # The rest are screened all the same, so that nothing is made ready for a job that will be refused.
+                draft.waiting = draft.waiting or error
+            except InputError as error:
+                return error if len(job.decisions) == 1 else InputError(f"decisions.{index}: {error}")
+        if draft.waiting:
+            return draft.waiting
         self.rows["polyarm_decisions"] += draft.decisions
         self.rows["polyarm_aliases"] += draft.aliases
+        self.rows["polyarm_offers"] += draft.offers
         self.ids |= draft.ids
         self.units |= draft.units
         head.decided += len(draft.decisions)
         if head.due is None and draft.decisions:
             head.due = self.now + self.state.wait_microseconds
-        if draft.features:
-            rows = [(head.key, head.features + n, *each) for n, each in enumerate(draft.features.items())]
-            self.rows["polyarm_features"] += rows
-            self.state.features |= draft.features
-            head.features += len(rows)
-        return answers
+        if draft.kinds.context or draft.kinds.arms:
+            self.rows["polyarm_features"] += draft.kinds.rows(head)
+            self.state.kinds |= draft.kinds
+            head.features += len(draft.kinds)
+        return draft.answers
 
-    def _decide(self, request: DecisionRequest, draft: _Draft) -> Decision:
+    def _decide(self, request: DecisionRequest, draft: Draft) -> Answer:
         roster, unit, name = self.state.roster, request.unit, request.id
         logged = None if name is None else draft.ids.get(name) or self.ids.get(name)
         if logged is None:
-            eligible = roster.eligible(request.arms)
-            earlier = [] if unit is None else draft.units.get(unit) or self.units.get(unit, [])
-            logged = next((each for each in reversed(earlier) if each.arm in eligible), None)
-            if logged is None:
-                logged = self._new(request, eligible, bool(earlier), draft)
-                if unit is not None:
-                    draft.units[unit] = [*earlier, logged]
-            elif name is not None:
-                draft.aliases.append((self.head.key, logged.number, name))
+            offer = roster.offer(request.arms, request.n)
+            if unit is not None and _sticks(request, self.state):
+                logged = self._for_unit(unit, request, offer, draft)
+            else:
+                logged = self._new(request, offer, False, draft)
             if name is not None:
                 draft.ids[name] = logged
-        return Decision(id=name or logged.id, arm=roster.arms[logged.arm], propensity=logged.propensity)
+        return answer(request, logged, roster)
 
-    def _new(self, request: DecisionRequest, eligible: list[int], moved: bool, draft: _Draft) -> LoggedDecision:
-        state, roster, context = self.state, self.state.roster, request.context
-        if context is not None and state.form is None:
-            raise NotReadyError(context)
-        if state.form is not None:
-            contexts.check(context, state.form, state.features, draft.features)
-        choices = len(eligible)
-        arms = None if choices == len(roster.kept) else [roster.arms[index] for index in eligible]
-        arm, propensity, least = self._choose(context, arms, draft)
-        # The verdict's weight may not depend on the context, or some visitors would count for more than
+    def _for_unit(self, unit: str, request: DecisionRequest, offer: Offer, draft: Draft) -> list[LoggedDecision]:
+        earlier = [each for each in draft.units.get(unit) or self.units.get(unit, []) if each.slate is None]
+        for kept in reversed(earlier):
+            if kept.arm in (offer.indexes or ()):
+                if request.id is not None:
+                    draft.aliases.append((self.head.key, kept.number, request.id))
+                return [kept]
+        logged = self._new(request, offer, bool(earlier), draft)
+        draft.units[unit] = earlier + logged
+        return logged
+
+    def _new(self, request: DecisionRequest, offer: Offer, moved: bool, draft: Draft) -> list[LoggedDecision]:
+        state, key, n = self.state, self.head.key, request.n
+        first = self.head.decided + len(draft.decisions) + 1
+        recommends = n is not None or offer.features is not None or offer.indexes is None
+        if recommends and (text := measure(request, offer, draft)):
+            draft.offers.append((key, first, len(text) * (n or 1), text))
+        if recommends or request.context is not None or state.form is not None:
+            screen(request, offer, state, draft)
+        drawn = self._draw(request, offer, draft)
+        name = request.id or next(self.new_ids)
+        context = None if request.context is None or self.is_dry_run else to_json(request.context).decode()
+        if n is None:
+            return [self._log(request, offer, drawn[0], name, context, moved, draft)]
+        draft.aliases.append((key, first, name))
+        return [
+            self._log(request, offer.at(position), each, next(self.new_ids), context, moved, draft, (name, position, n))
+            for position, each in enumerate(drawn, 1)
+        ]
+
+    def _log(
+        self,
+        request: DecisionRequest,
+        offer: Offer,
+        drawn: Draw,
+        name: str,
+        context: str | None,
+        moved: bool,
+        draft: Draft,
+        place: tuple[str, int, int] | tuple[None, None, None] = (None, None, None),
+    ) -> LoggedDecision:
+        """Add one row. `place` is its slate, its position and the slate's length."""
+        state, roster, choices = self.state, self.state.roster, len(offer.names)
+        arm, propensity, weight = drawn
+        # The verdict's weight may not depend on the request, or some visitors would count for more than
         # others. It leaves out decisions that some arm could not win, and a unit's second arm.
-        weight = least if context is None else min(state.settings.explore / choices, least)
+        if request.context is not None or offer.features:
+            weight = min(state.settings.explore / choices, weight)
         if moved or choices < max(len(roster.active), 2):
             weight = 0.0
-        number, index = self.head.decided + len(draft.decisions) + 1, roster.indexes[arm]
-        name = request.id or next(self.new_ids)
-        listed = None if request.arms is None else json.dumps(eligible)
-        text = None if context is None or self.is_dry_run else to_json(context).decode()
+        if offer.indexes is None:
+            index, item, listed, weight = 0, _json(arm), None, 0.0
+        else:
+            usual = request.arms is None and (place[0] is None or roster.concluded is None)
+            index, item, listed = roster.indexes[arm], None, None if usual else json.dumps(offer.indexes)
+        features = _json(offer.features[arm]) if offer.features else None
+        number = self.head.decided + len(draft.decisions) + 1
         asked = self.head.key, number, name, self.now, request.unit, listed
-        draft.decisions.append((*asked, index, propensity, weight, choices, None, None, text))
-        return LoggedDecision(number, name, self.now, index, propensity)
+        draft.decisions.append(
+            (*asked, index, propensity, weight, choices, None, None, context, item, features, *place)
+        )
+        return LoggedDecision(number, name, self.now, index, propensity, None, item, *place)
 
-    def _choose(self, context: Context, arms: list[Arm] | None, draft: _Draft) -> Draw:
+    def _draw(self, request: DecisionRequest, offer: Offer, draft: Draft) -> list[Draw]:
         state, job, index = self.state, draft.job, len(draft.answers)
+        if draft.waiting:
+            raise NotReadyError
         if self.is_dry_run:
+            # The learner itself must meet only features that are in the store, and this job may yet be refused.
+            if self.copy is None and self._would_fix_a_kind(draft):
+                self.copy = Learner(state.learner.copy(), taught=True)
             try:
-                job.drawn[index] = state.learner.draw(context, arms, state.settings.explore)
+                job.drawn[index] = (self.copy or state.learner).draw(
+                    request.context, offer, request.n, state.settings.explore
+                )
             except InputError as error:
                 job.drawn[index] = error
         elif job.drawn_from is not state or index not in job.drawn:
             if not self.drawing:
                 raise NotReadyError
-            return state.learner.draw(context, arms, state.settings.explore)
+            if (
+                draft.candidates > _QUICK_CANDIDATES
+                or draft.logged_bytes > _QUICK_BYTES
+                or self._would_fix_a_kind(draft)
+            ):
+                state.learner.budget.expect_overrun()
+                raise NotReadyError
+            return state.learner.draw(request.context, offer, request.n, state.settings.explore)
         drawn = job.drawn[index]
         if isinstance(drawn, InputError):
             raise drawn
         return drawn
+
+    def _would_fix_a_kind(self, draft: Draft) -> bool:
+        return bool(draft.kinds.context or draft.kinds.arms) and self.state.learner.hashes
+
+
+def _json(value: Arm | dict[str, object]) -> str:
+    return to_json(value).decode()

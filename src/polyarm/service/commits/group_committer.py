@@ -19,12 +19,14 @@ from polyarm.service.storage.schema import open_database
 
 # Rows between snapshots: fewer would shorten a restart, and slow the commits.
 SNAPSHOT_EVERY = 5_000
+# There are as many rows again for each this many bytes, so that snapshots write at most a kilobyte for each row.
+_LARGE_SNAPSHOT = 5_000_000
 # A replica further behind than this does better to load the latest snapshot.
 _FURTHEST_BEHIND = 4 * SNAPSHOT_EVERY
 
 
-def snapshot_is_due(head: Head) -> bool:
-    return head.decided + head.settled - head.saved >= SNAPSHOT_EVERY
+def snapshot_is_due(head: Head, state: ExperimentState) -> bool:
+    return head.decided + head.settled - head.saved >= SNAPSHOT_EVERY * (1 + state.snapshot_bytes // _LARGE_SNAPSHOT)
 
 
 def take_batch(queue: deque[Job]) -> list[Job]:
@@ -171,7 +173,7 @@ class GroupCommitter:
                 state.learner.budget.reassess()
 
     def _save_if_due(self, head: Head, state: ExperimentState) -> None:
-        if snapshot_is_due(head) and not state.learner.budget.slow:
+        if snapshot_is_due(head, state) and not state.learner.budget.slow:
             state.save(self.writer, head)
         elif state.lag(head) >= 2 * SNAPSHOT_EVERY:
             state.update_figures(self.writer, head)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from polyarm.core.errors import InputError
-from polyarm.service.messages.fields import Context
 from polyarm.service.messages.requests import DecisionRequest, RewardRequest
 from polyarm.service.state.experiment_state import ExperimentState
 from polyarm.service.state.learner import Draw
+from polyarm.service.state.novelty import Novelty
 from polyarm.service.storage.heads import Head
 
 # Each change to an experiment, by any replica, can cost a caller one attempt.
@@ -18,9 +18,8 @@ BUSY = "This experiment is being changed too often to serve. Try again."
 class NotReadyError(Exception):
     """The experiment must first be loaded, or drawn from ahead: slow work, never done inside a transaction."""
 
-    def __init__(self, context: Context = None) -> None:
-        # The experiment's first context, if that is what it is not ready for.
-        self.context = context
+    def __init__(self, novelty: Novelty | None = None) -> None:
+        self.novelty = novelty
 
 
 @dataclass(slots=True, eq=False)
@@ -31,7 +30,7 @@ class Job:
     decisions: list[DecisionRequest] | tuple[()] = ()
     rewards: list[RewardRequest] | tuple[()] = ()
     # What a slow learner drew before the commit, by the request's index, and the state that it drew from.
-    drawn: dict[int, Draw | InputError] = field(default_factory=dict)
+    drawn: dict[int, list[Draw] | InputError] = field(default_factory=dict)
     drawn_from: ExperimentState | None = None
     # An answer for each request, or the error that refused them all. None until the commit is durable.
     outcome: list[Any] | Exception | None = None

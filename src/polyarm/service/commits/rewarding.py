@@ -72,6 +72,8 @@ class _RewardRecorder:
         logged = self.logged.get(request.id)
         if logged is None:
             return "unknown"
+        if logged.slate == request.id:
+            raise InputError(f"{shown(request.id)} is the id of a slate. Reward each of its decisions by its own id.")
         part = logged.number, (request.event or "") if self.adds_up else ""
         before = parts.get(part, self.parts.get(part))
         if before is not None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from polyarm.bandit.bandit import Bandit
+from polyarm.bandit.changing_arms import MOST_HELD
 from polyarm.core.errors import InputError
 from polyarm.core.jit.memory import size_of, within_memory
 from polyarm.core.problem import Problem
@@ -23,6 +24,8 @@ def admit_policy(text: str, arms: Sequence[Arm]) -> None:
             f"{policy!r} would remember {window:,} updates, and an experiment's limit is {limits.WINDOW:,}. "
             "Use a shorter window, or discount=."
         )
+    if not arms:  # An open catalogue, of which a learner holds a bounded number of items.
+        arms = range(1 if policy.offers else MOST_HELD)
     # A state's large arrays start as zeros, which take no memory until they are written.
     problem = Problem(tuple(arms), features=2 if policy.contextual else 0, contexts=16)
     with within_memory():

@@ -1,7 +1,6 @@
 """Changing an experiment. Slow work is done on a private copy, while the experiment goes on serving."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from polyarm.core.errors import InputError
@@ -11,11 +10,10 @@ from polyarm.service.commits.jobs import ATTEMPTS, BUSY
 from polyarm.service.errors import UnavailableError
 from polyarm.service.management.admission import admit_policy
 from polyarm.service.management.reporting import report
-from polyarm.service.messages.fields import Context
 from polyarm.service.messages.replies import Event
 from polyarm.service.messages.requests import Change, Conclude, Forget, SetPolicy
-from polyarm.service.state import contexts
 from polyarm.service.state.experiment_state import ExperimentState, replay
+from polyarm.service.state.kinds import Kinds
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import by_unit, pages
 from polyarm.service.storage.events import append_event, next_event, read_events
@@ -29,8 +27,9 @@ def make_change(committer: GroupCommitter, name: str, change: Change) -> Event:
     if isinstance(change, Forget):
         return _forget(committer, name, change.units)
     if isinstance(change, Conclude) and change.arm is None:
-        change = Conclude(arm=report(committer, name).winner)
-        if change.arm is None:
+        found = report(committer, name)
+        change = Conclude(arm=found.winner)
+        if change.arm is None and not found.open:
             raise InputError("There is no winner yet. Wait for one, or name the arm to conclude on.")
     return _change_arms(committer, name, change.kind, change.model_dump(exclude={"kind"}))
 
@@ -43,7 +42,13 @@ def _change_arms(committer: GroupCommitter, name: str, kind: str, details: dict[
         ExperimentState.load(committer.reader, head).apply(next_event(head, kind, details))
         return ExperimentState.load(committer.reader, head)
 
-    return _change(committer, name, kind, details, prepare, lambda state, head, event: state.apply(event))
+    def finish(state: ExperimentState, head: Head, event: Event) -> None:
+        if details.get("features"):
+            # Decisions that were offered with other kinds may still be waiting to be learned.
+            Kinds.read(committer.writer, head).check_arms({details["arm"]: details["features"]}, Kinds())
+        state.apply(event)
+
+    return commit_change(committer, name, kind, details, prepare, finish)
 
 
 def _set_policy(committer: GroupCommitter, name: str, policy: str) -> Event:
@@ -51,7 +56,7 @@ def _set_policy(committer: GroupCommitter, name: str, policy: str) -> Event:
 
     def prepare(head: Head) -> ExperimentState:
         state = ExperimentState.load(committer.reader, head)
-        admit_policy(policy, state.learner.bandit.arms)
+        admit_policy(policy, [state.roster.arms[index] for index in state.roster.kept])
         state.apply(next_event(head, "set_policy", details))
         state.check_policy_fits()
         _check_rewards(committer.reader, state, head, after=0)
@@ -61,23 +66,7 @@ def _set_policy(committer: GroupCommitter, name: str, policy: str) -> Event:
         _check_rewards(committer.writer, state, head, after=first.settled)
 
     first = read_head(committer.reader, name)
-    return _change(committer, name, "set_policy", details, prepare, finish)
-
-
-def use_context(committer: GroupCommitter, name: str, context: Context) -> None:
-    """The first context has come. The learner starts again, since Auto may now stand for something else."""
-    details = {"form": contexts.form_of(context)}
-
-    def prepare(head: Head) -> ExperimentState:
-        state = ExperimentState.load(committer.reader, head)
-        if state.form is not None:
-            raise _AlreadyDoneError
-        # A context that the policy refuses must not fix the form.
-        state.learner.copy().draw(contexts.parse_times(context))
-        return replay(committer.reader, head, next_event(head, "use_context", details))
-
-    with suppress(_AlreadyDoneError):
-        _change(committer, name, "use_context", details, prepare)
+    return commit_change(committer, name, "set_policy", details, prepare, finish)
 
 
 def _forget(committer: GroupCommitter, name: str, units: list[str]) -> Event:
@@ -92,22 +81,18 @@ def _forget(committer: GroupCommitter, name: str, units: list[str]) -> Event:
         event.details.update(units=len(found), decisions=len(numbers))
         head.due = NOW
 
-    forgotten = _change(
+    forgotten = commit_change(
         committer, name, "forget", {}, lambda head: ExperimentState.load(committer.reader, head), finish
     )
     events = read_events(committer.reader, read_head(committer.reader, name))
     relearned = max((event.number for event in events if event.kind == "relearn"), default=0)
     if any(event.kind == "forget" and event.details["decisions"] for event in events[relearned:]):
-        _change(committer, name, "relearn", {}, lambda head: replay(committer.reader, head))
+        commit_change(committer, name, "relearn", {}, lambda head: replay(committer.reader, head))
         committer.writer.scrub()
     return forgotten
 
 
-class _AlreadyDoneError(Exception):
-    """Another thread or replica made the same change first."""
-
-
-def _change(
+def commit_change(
     committer: GroupCommitter,
     name: str,
     kind: str,

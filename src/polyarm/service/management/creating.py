@@ -3,6 +3,7 @@
 import secrets
 from typing import Any
 
+from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError, shown
 from polyarm.policies.registry import parse_policy
 from polyarm.rules.split import Split
@@ -49,11 +50,11 @@ def _arms_and_policy(settings: Settings) -> dict[str, Any]:
         if arms is not None or settings.policy is not None:
             raise InputError("A saved Bandit brings its own arms and policy. Leave those two out.")
         bandit = admit_bandit(settings.bandit)
-        arms = validated(Settings, {"name": settings.name, "arms": bandit.arms}).arms
+        arms = None if _is_open(bandit) else validated(Settings, {"name": settings.name, "arms": bandit.arms}).arms
         policy = repr(bandit.policy)
-    if arms is None:
-        raise InputError("arms is required: give their names, or a count.")
-    names = list(range(arms) if isinstance(arms, int) else arms)
+    if arms is None and settings.margin is not None:
+        raise InputError("margin is for a verdict among listed arms, which an open catalogue has not. Leave it out.")
+    names = list(range(arms) if isinstance(arms, int) else arms or ())
     if settings.bandit is None:
         admit_policy(policy, names)
     return {
@@ -61,3 +62,7 @@ def _arms_and_policy(settings: Settings) -> dict[str, Any]:
         "features": list(arms.values()) if isinstance(arms, dict) else None,
         "policy": policy,
     }
+
+
+def _is_open(bandit: Bandit) -> bool:
+    return bandit._arms.open

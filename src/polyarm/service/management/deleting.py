@@ -4,6 +4,7 @@ from polyarm.service.commits.group_committer import GroupCommitter
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import PAGE
 from polyarm.service.storage.heads import not_found
+from polyarm.service.storage.offers import spans
 from polyarm.service.storage.schema import BY_DECISION, BY_EXPERIMENT
 
 
@@ -27,9 +28,10 @@ def purge(committer: GroupCommitter) -> None:
 def _purge_page(database: Connection, key: int) -> bool:
     """True if more rows are left."""
     with database.transaction():
-        statement = "UPDATE polyarm_experiments SET decided = decided - ? WHERE key = ? RETURNING decided"
-        rows = database.run(statement, PAGE, key)
-        left: int = rows[0][0] if rows else 0
+        rows = database.run("SELECT decided FROM polyarm_experiments WHERE key = ? {for_update}", key)
+        decided = rows[0][0] if rows else 0
+        left, _ = max(spans(database, key, decided - PAGE, decided))
+        database.run("UPDATE polyarm_experiments SET decided = ? WHERE key = ?", left, key)
         for table in BY_DECISION:
             database.run(f"DELETE FROM {table} WHERE experiment = ? AND number > ?", key, left)
         if left <= 0:

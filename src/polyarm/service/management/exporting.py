@@ -1,7 +1,6 @@
 """Copies for a user to take away: the learner, and the log, a page at a time so that memory does not grow with it."""
 
 import json
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
@@ -12,12 +11,13 @@ from pydantic_core import from_json, to_json
 from polyarm.core.forks import check_polars
 from polyarm.service.commits.background_learning import copy_bandit
 from polyarm.service.commits.group_committer import GroupCommitter
+from polyarm.service.management.eligible_column import EligibleColumn
 from polyarm.service.messages.requests import LogFormat
 from polyarm.service.state import contexts
-from polyarm.service.state.roster import Roster
+from polyarm.service.state.kinds import is_vector
 from polyarm.service.storage.connection import Row
-from polyarm.service.storage.decisions import pages
-from polyarm.service.storage.events import read_events
+from polyarm.service.storage.decisions import PAGE, has_slates, pages
+from polyarm.service.storage.offers import PAGE_BYTES, offered_bytes, spans
 from polyarm.tables.export import to_csv
 
 _TYPES: dict[str, Any] = {
@@ -25,8 +25,9 @@ _TYPES: dict[str, Any] = {
     "boolean": pl.Boolean,
     "text": pl.String,
     "time": pl.Struct({"time": pl.String}),
+    "tag": pl.List(pl.String),
 }
-_COLUMNS = "number, id, time, unit, eligible, arm, propensity, reward, context"
+_COLUMNS = "number, id, time, unit, eligible, arm, item, propensity, reward, context, slate, position"
 
 
 def saved_bandit(committer: GroupCommitter, name: str) -> bytes:
@@ -40,13 +41,15 @@ def write_log(committer: GroupCommitter, name: str, file: IO[bytes], format: Log
     check_polars()
     log = _Log(committer, name)
     if format == "parquet":
-        register_io_source(lambda *_: log.frames(), schema=next(log.frames()).schema).sink_parquet(file)
+        source = register_io_source(lambda *_: log.frames(), schema=next(log.frames()).schema)
+        source.sink_parquet(file, row_group_size=log.row_group())
         return
     for page, frame in enumerate(log.frames()):
-        lists = frame["eligible"].to_list()
-        texts = [None if arms is None else json.dumps(arms, ensure_ascii=False) for arms in lists]
-        flat = frame.with_columns(eligible=pl.Series(texts, dtype=pl.String))
-        file.write(to_csv(flat, header=page == 0).encode())
+        if not log.eligible.is_text:
+            lists = frame["eligible"].to_list()
+            texts = [None if arms is None else json.dumps(arms, ensure_ascii=False) for arms in lists]
+            frame = frame.with_columns(eligible=pl.Series(texts, dtype=pl.String))
+        file.write(to_csv(frame, header=page == 0).encode())
 
 
 class _Log:
@@ -55,41 +58,46 @@ class _Log:
     def __init__(self, committer: GroupCommitter, name: str) -> None:
         self.database = committer.reader
         with committer.transaction_on(name) as (self.head, state):
-            self.features, self.default = dict(state.features), state.settings.default_reward
-            self.names = [str(arm) for arm in state.roster.arms]
-        # The arms on offer between one event and the next, where that was not all that there have ever been.
-        created, *events = read_events(self.database, self.head)
-        rosters = [Roster.of(created.details["arms"])]
-        for event in events:
-            rosters.append(rosters[-1].after(event))
-        self.event_positions = [event.decided for event in events]
-        self.offered = [self._listed(roster.serving) for roster in rosters]
+            self.features, self.default = state.kinds.context, state.settings.default_reward
+        self.has_slates = "slates" in state.uses and has_slates(self.database, self.head.key, self.head.decided)
+        recommends = state.roster.open or self.has_slates or "offered_features" in state.uses
+        self.eligible = EligibleColumn(self.database, self.head, recommends)
+
+    def row_group(self) -> int | None:
+        """How many rows a Parquet writer may gather, if their offers make its usual number too large."""
+        if not self.eligible.is_text:
+            return None
+        offered = offered_bytes(self.database, self.head.key) // max(self.head.decided, 1)
+        return min(max(PAGE_BYTES // (offered + self.eligible.registered_bytes + 1), 1), 20 * PAGE)
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The first is empty, so that a log with no rows still has its columns."""
         yield self._frame([])
-        yield from map(self._frame, pages(self.database, self.head.key, _COLUMNS, 0, self.head.decided))
-
-    def _listed(self, indexes: list[int]) -> list[str] | None:
-        return None if len(indexes) == len(self.names) else [self.names[index] for index in indexes]
+        page = min(PAGE_BYTES // (self.eligible.registered_bytes + 1), PAGE)
+        for span in spans(self.database, self.head.key, 0, self.head.decided, page):
+            yield from map(self._frame, pages(self.database, self.head.key, _COLUMNS, *span))
 
     def _frame(self, rows: list[Row]) -> pl.DataFrame:
-        columns: list[Any] = list(zip(*rows, strict=True)) or [()] * 9
-        numbers, ids, times, units, chosen_from, arms, propensities, rewards, texts = columns
-        eligible = [
-            self.offered[bisect_left(self.event_positions, number)] if text is None else self._listed(from_json(text))
-            for number, text in zip(numbers, chosen_from, strict=True)
-        ]
+        columns: list[Any] = list(zip(*rows, strict=True)) or [()] * 12
+        numbers, ids, times, units, chosen_from, arms, items, propensities, rewards, texts, slates, positions = columns
+        names = self.eligible.names
+        chosen = [names[index] for index in arms] if names else [str(from_json(item)) for item in items]
+        places = (
+            [pl.Series("position", positions, pl.Int64), pl.Series("slate", slates, pl.String)]
+            if self.has_slates
+            else []
+        )
         frame = pl.DataFrame(
             [
                 pl.Series("id", ids, pl.String),
                 pl.Series("time", times, pl.Int64).cast(pl.Datetime("us", "UTC")),
                 pl.Series("unit", units, pl.String),
-                pl.Series("eligible", eligible, pl.List(pl.String)),
-                pl.Series("arm", [self.names[index] for index in arms], pl.String),
+                self.eligible.cells(numbers, chosen_from, positions),
+                pl.Series("arm", chosen, pl.String),
                 pl.Series("propensity", propensities, pl.Float64),
                 pl.Series("reward", rewards, pl.Float64),
                 pl.Series("settled", numbers, pl.Int64) <= self.head.settled,
+                *places,
                 *self._contexts(texts),
             ]
         )
@@ -103,7 +111,9 @@ class _Log:
             text if text and text[0] == "{" else to_json(contexts.named(from_json(text or "null"))).decode()
             for text in texts
         ]
-        schema = {name: _TYPES[kind] for name, kind in self.features.items()}
+        schema = {
+            name: pl.List(pl.Float64) if is_vector(kind) else _TYPES[kind] for name, kind in self.features.items()
+        }
         # Polars refuses a file with no lines.
         for column in pl.read_ndjson("\n".join(lines or ["{}"]).encode(), schema=schema).head(len(lines)):
             cells = column.alias(f"context.{column.name}")

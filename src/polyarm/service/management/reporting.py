@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.core.arrays import Floats
+from polyarm.core.arrays import Ints
 from polyarm.core.errors import listed, shown
 from polyarm.inference.stopping import Comparison
 from polyarm.service import clock
 from polyarm.service.commits.group_committer import GroupCommitter
-from polyarm.service.messages.replies import Alarm, ArmReport, Interval, Period, Report
+from polyarm.service.management.catalogue_report import catalogue_findings
+from polyarm.service.messages.replies import Alarm, ArmReport, Interval, Period, Report, known
 from polyarm.service.state.experiment_state import ExperimentState
 from polyarm.service.state.settled_rewards import ANSWERED, SETTLED, SILENT
 
@@ -30,11 +31,40 @@ def report(committer: GroupCommitter, name: str) -> Report:
             head.settled,
         )
         # With many arms the rest is slow, so it is done on a copy, for which no commit waits.
-        state = replace(state, rewards=deepcopy(state.rewards), traffic=state.traffic.copied())
+        rewards, catalogue = deepcopy((state.rewards, state.catalogue))
+        state = replace(state, rewards=rewards, catalogue=catalogue, traffic=state.traffic.copied())
     return _report(name, state, latest[0][0] if latest else None)
 
 
 def _report(name: str, state: ExperimentState, latest_waiting: int | None) -> Report:
+    starts, traffic = state.traffic.table(len(state.roster.arms) or 1)
+    if state.catalogue:
+        findings = catalogue_findings(state.catalogue)
+        findings["alarms"] = _alarms(state, [])
+    else:
+        findings = _findings(state, traffic.sum(axis=0))
+    if not findings["exact"]:
+        findings["explanation"] += " With no reward_range, the confidence is asymptotic: it holds as the samples grow."
+    return Report(
+        name=name,
+        policy=repr(state.learner.bandit.policy),
+        **state.settings.model_dump(),
+        context=state.form,
+        **findings,
+        decisions=int(traffic.sum()),
+        settled=state.rewards.settled,
+        waiting=int(traffic.sum()) - state.rewards.settled,
+        waiting_until=None if latest_waiting is None else clock.moment(latest_waiting + state.wait_microseconds),
+        period=state.traffic.width / clock.SECOND,
+        traffic=[
+            Period(start=clock.moment(start), decisions=row)
+            for start, row in zip(starts, traffic.tolist(), strict=True)
+        ],
+    )
+
+
+def _findings(state: ExperimentState, decisions: Ints) -> dict[str, Any]:
+    """The fields of a `Report` that say what was found among listed arms."""
     settings, roster, evidence = state.settings, state.roster, state.rewards.evidence
     active = np.array(roster.active)
     # With no range promised, a run of zeros says nothing of how large a reward can be.
@@ -45,50 +75,25 @@ def _report(name: str, state: ExperimentState, latest_waiting: int | None) -> Re
     if mismatched:
         comparison = comparison._replace(verdict="running")
 
-    starts, traffic = state.traffic.table(len(roster.arms))
-    decisions = traffic.sum(axis=0)
     figures = np.full((6, len(roster.arms)), np.nan)
     figures[:3], figures[3:, active] = evidence.values(), comparison.gaps
     figures[:3, evidence.counts == 0] = np.nan
     columns = "arm", "status", "decisions", "count", "value", "low", "high", "gap", "gap_low", "gap_high"
     counts = decisions.tolist(), evidence.counts.astype(int).tolist()
-    rows = zip(roster.arms, roster.statuses, *counts, *_known(figures), strict=True)
-    arms = [ArmReport.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
-    value, low, high = _known(np.ravel(evidence.gain() or [np.nan] * 3))
+    rows = zip(roster.arms, roster.statuses, *counts, *known(figures), strict=True)
     leader = None if comparison.leader is None else roster.arms[comparison.leader]
-    settled = int(state.rewards.answers[:, SETTLED].sum())
-    return Report(
-        name=name,
-        policy=repr(state.learner.bandit.policy),
-        **settings.model_dump(),
-        context=state.form,
-        verdict=comparison.verdict,
-        winner=leader if comparison.verdict == "winner" else None,
-        leader=leader,
-        concluded=None if roster.concluded is None else roster.arms[roster.concluded],
-        explanation=_explanation(state, comparison, alarms),
-        exact=evidence.exact,
-        alarms=alarms,
-        arms=arms,
-        gain=Interval(value=value, low=low, high=high),
-        decisions=int(decisions.sum()),
-        settled=settled,
-        compared=evidence.contest_count,
-        waiting=int(decisions.sum()) - settled,
-        waiting_until=None if latest_waiting is None else clock.moment(latest_waiting + state.wait_microseconds),
-        period=state.traffic.width / clock.SECOND,
-        traffic=[
-            Period(start=clock.moment(start), decisions=row)
-            for start, row in zip(starts, traffic.tolist(), strict=True)
-        ],
-    )
-
-
-def _known(numbers: Floats) -> Any:
-    """As lists, with None for what is not finite, and no negative zero."""
-    known = (numbers + 0.0).astype(object)
-    known[~np.isfinite(numbers)] = None
-    return known.tolist()
+    return {
+        "verdict": comparison.verdict,
+        "winner": leader if comparison.verdict == "winner" else None,
+        "leader": leader,
+        "concluded": None if roster.concluded is None else roster.arms[roster.concluded],
+        "explanation": _explanation(state, comparison, alarms),
+        "exact": evidence.exact,
+        "alarms": alarms,
+        "arms": [ArmReport.model_validate(dict(zip(columns, row, strict=True))) for row in rows],
+        "gain": Interval.of(np.ravel(evidence.gain() or [np.nan] * 3)),
+        "compared": evidence.contest_count,
+    }
 
 
 def _explanation(state: ExperimentState, comparison: Comparison, alarms: list[Alarm]) -> str:
@@ -114,8 +119,8 @@ def _explanation(state: ExperimentState, comparison: Comparison, alarms: list[Al
         words = f"{leader} is ahead, but that could still be chance. Keep it running."
     else:
         words = "No arm is ahead so far. Keep it running."
-    if not evidence.exact:
-        words += " With no reward_range, the confidence is asymptotic: it holds as the samples grow."
+    if state.rewards.below_top:
+        words += " Arms are compared at the top of their slates."
     return words
 
 
@@ -130,10 +135,11 @@ def _alarms(state: ExperimentState, mismatched: list[int]) -> list[Alarm]:
     # Each rate is understated by a few rewards, since one lucky early reward promises little.
     rates = np.maximum(answers[:, ANSWERED] - 4, 0) / np.maximum(answers[:, SETTLED] - answers[:, SILENT], 1)
     missed = rates * answers[:, SILENT]
-    silent = [index for index in roster.active if missed[index] > _REWARDS_MISSED]
+    silent = [index for index in roster.active or [0] if missed[index] > _REWARDS_MISSED]
     if silent:
+        whose = "" if roster.open else f" for {listed([roster.arms[index] for index in silent])}"
         message = (
-            f"Rewards have stopped coming for {listed([roster.arms[index] for index in silent])}: none for "
+            f"Rewards have stopped coming{whose}: none for "
             f"the last {answers[silent, SILENT].sum():,} settled decisions. Check the code that sends them."
         )
         alarms.append(Alarm(kind="rewards_stopped", message=message))

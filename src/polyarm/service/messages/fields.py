@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetPydanticSc
 from pydantic_core import core_schema
 from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12.
 
+from polyarm.features.contexts import LONGEST_VECTOR, MOST_TAGS
 from polyarm.service import limits
 
 # PostgreSQL cannot store the NUL character.
@@ -38,6 +39,11 @@ def _in_utc(text: str) -> str:
         raise ValueError(error) from None
 
 
+def _unless_empty(numbers: list[float]) -> list[float] | None:
+    """An empty list is a missing value, of whatever kind."""
+    return numbers or None
+
+
 @with_config(ConfigDict(extra="forbid"))
 class Moment(TypedDict):
     """A date or a time, in ISO 8601. JSON has none, and text that looks like one is a category like any other."""
@@ -53,9 +59,21 @@ Flag = Annotated[bool, Field(strict=True)]
 Label = Annotated[
     Identifier | Whole, expecting(f"text of 1 to {limits.IDENTIFIER_CHARACTERS} characters, or an integer")
 ]
-_Plain = Number | Flag | Annotated[str, Field(max_length=limits.TEXT_CHARACTERS, pattern=_NO_NUL)] | None
+_Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS, pattern=_NO_NUL)]
+_Vector = Annotated[
+    list[Number],
+    Field(max_length=LONGEST_VECTOR, fail_fast=True, description="A vector."),
+    AfterValidator(_unless_empty),
+]
+_Tags = Annotated[list[_Text], Field(max_length=MOST_TAGS, fail_fast=True, description="Tags.")]
+_Plain = Number | Flag | _Text | None
 _PLAIN = f"a finite number, a boolean, null, or text of at most {limits.TEXT_CHARACTERS:,} characters"
-Value = Annotated[_Plain | Moment, expecting(_PLAIN + '; or a time, as {"time": "2030-01-31T09:30:00Z"}')]
+_VALUE = (
+    f"{_PLAIN}; a list of up to {LONGEST_VECTOR:,} finite numbers, or of up to {MOST_TAGS:,} tags; "
+    'or a time, as {"time": "2030-01-31T09:30:00Z"}'
+)
+# The first member that fits is taken, so that a plain value is not tried against the lists.
+Value = Annotated[_Plain | Moment | _Vector | _Tags, Field(union_mode="left_to_right"), expecting(_VALUE)]
 Features = Annotated[dict[Identifier, Value], Field(max_length=limits.FEATURES)]
 Context = (
     Features

@@ -17,6 +17,7 @@ from polyarm.service.messages.fields import (
     expecting,
     seconds,
 )
+from polyarm.service.messages.offers import Arms, OfferedArms
 
 # Ids and units are text, so that user 7 and user "7" are one user.
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 else:
     Key = Annotated[Label, AfterValidator(str)]
 LogFormat = Literal["csv", "parquet"]
-Arms = Annotated[list[Label], Field(min_length=1, max_length=limits.ARMS, fail_fast=True)]
 
 
 class Settings(Message):
@@ -36,7 +36,11 @@ class Settings(Message):
         | Annotated[dict[Label, Features], Field(min_length=1, max_length=limits.ARMS)]
         | Annotated[int, Field(strict=True, ge=1, le=limits.ARMS)]
         | None
-    ) = Field(default=None, description="Names, names with features, or a count.", examples=[["a", "b"]])
+    ) = Field(
+        default=None,
+        description="Names, names with features, or a count. With none, each request offers its own.",
+        examples=[["a", "b"]],
+    )
     policy: Policy | None = Field(default=None, description="Auto() if left out.")
     wait: Annotated[
         float,
@@ -56,8 +60,17 @@ class Settings(Message):
 
 class DecisionRequest(Message):
     context: Context = Field(default=None, description="Named features, or a list of numbers.")
-    arms: Arms | None = Field(default=None, description="The arms that are eligible this time.")
-    unit: Key | None = Field(default=None, description="A user, to be kept on one arm and counted once.")
+    arms: OfferedArms | None = Field(
+        default=None,
+        description="The arms on offer: names, an object from each name to its features, or rows with `arm`.",
+    )
+    n: Annotated[int, Field(strict=True, ge=1, le=limits.SLATE)] | None = Field(
+        default=None, description="Ask for a slate of this many distinct arms."
+    )
+    unit: Key | None = Field(
+        default=None,
+        description="A user, to be kept on one arm and counted once. A slate or an open catalogue only logs it.",
+    )
     id: Key | None = Field(default=None, description="Your own id, which makes a retry safe.")
 
 

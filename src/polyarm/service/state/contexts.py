@@ -1,19 +1,16 @@
-"""Contexts are learned long after they are accepted, so whatever could clash then is refused now.
-
-An experiment's first context fixes the form of all later ones, and a feature's first value fixes its kind.
-"""
+"""The forms that a context takes. An experiment's first context fixes the form of all later ones."""
 
 from datetime import datetime
 from typing import Any
 
 from pydantic_core import from_json
 
-from polyarm.core.errors import InputError, shown
+from polyarm.core.errors import InputError
 from polyarm.service import limits
 from polyarm.service.messages.fields import Context
 
 NAMED, SINGLE = "named features", "a single value"
-_KINDS: dict[type, str] = {float: "number", bool: "boolean", str: "text", dict: "time"}
+_LONG_LIST = 32
 _INDEXES = list(map(str, range(limits.FEATURES)))
 
 
@@ -55,26 +52,18 @@ def from_log(text: str) -> Any:
     return parse_times(from_json(text)) if '{"time":' in text else from_json(text)
 
 
-def check(context: Context, form: str, known: dict[str, str], new: dict[str, str]) -> None:
-    """Refuse a context that clashes with earlier ones. Features that it brings are added to `new`."""
+def check_form(context: Context, form: str) -> None:
     if form_of(context) != form and context != {}:
         raise InputError(
             f"This experiment's context is {form}, but got {form_of(context) or 'none'}. "
             "Send {} if all of it is missing."
         )
-    values = named(context)
-    # Nearly every context brings nothing new, which this sees with no loop in Python.
-    if list(map(known.get, values)) == list(map(_KINDS.get, map(type, values.values()))):
-        return
-    for name, value in values.items():
-        if value is not None:
-            kind = known.get(name) or new.setdefault(name, _KINDS[type(value)])
-            if kind != _KINDS[type(value)]:
-                raise InputError(
-                    f"Feature {shown(name)} has held {kind} values so far, but got {shown(value)}. "
-                    "Send the same kind, or use a new name."
-                )
-    if len(known) + len(new) > limits.FEATURES:
+
+
+def check_whole_vector(context: Context) -> None:
+    """A learner that hashes takes a long list of numbers as one vector, and any other list as separate features."""
+    if type(context) is list and len(context) > _LONG_LIST and not {float, bool}.issuperset(map(type, context)):
         raise InputError(
-            f"An experiment holds at most {limits.FEATURES:,} feature names. Put what varies in the values."
+            f"In this experiment, a context of over {_LONG_LIST} unnamed values is one vector, of numbers only. "
+            "Send named features, or {} if all of it is missing."
         )

@@ -8,9 +8,13 @@ from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.inference.stopping import Evidence
 from polyarm.service import clock
-from polyarm.service.messages.replies import Event, FixedSettings
+from polyarm.service.messages.replies import Arm, Event, FixedSettings
 from polyarm.service.state import contexts
-from polyarm.service.state.learner import Learner
+from polyarm.service.state.catalogue_figures import CatalogueFigures
+from polyarm.service.state.kinds import Kinds
+from polyarm.service.state.learner import COLUMNS, Learner
+from polyarm.service.state.novelty import Use
+from polyarm.service.state.packing import packed, unpacked
 from polyarm.service.state.roster import Roster
 from polyarm.service.state.settled_rewards import SettledRewards
 from polyarm.service.state.traffic import Traffic
@@ -33,6 +37,7 @@ class _Snapshot(BaseModel):
     taught: bool
     refused: int
     refusal: str
+    uses: list[Use] = []
 
 
 @dataclass
@@ -45,7 +50,11 @@ class ExperimentState:
     learner: Learner
     rewards: SettledRewards
     traffic: Traffic
-    features: dict[str, str] = field(default_factory=dict)
+    # For an open catalogue, whose `rewards` and `traffic` count all items as one arm.
+    catalogue: CatalogueFigures | None = None
+    uses: list[Use] = field(default_factory=list)
+    kinds: Kinds = field(default_factory=Kinds)
+    snapshot_bytes: int = 0
 
     @classmethod
     def first(cls, key: int, created: Event, saved: bytes | None) -> "ExperimentState":
@@ -54,12 +63,13 @@ class ExperimentState:
         if saved is None:
             described = map(contexts.parse_times, details["features"] or ())
             arms = dict(zip(roster.arms, described, strict=True)) if details["features"] else roster.arms
-            bandit = Bandit(arms, details["policy"])
+            bandit = Bandit(arms or None, details["policy"])
         else:
             bandit = Bandit.from_bytes(saved)
-        rewards = SettledRewards(Evidence(settings.reward_range or (0.0, 1.0), settings.explore))
-        rewards.restart_comparison(len(roster.arms), decided=0)
-        return cls(key, created.number, settings, roster, None, Learner(bandit), rewards, Traffic())
+        scale = settings.reward_range or (0.0, 1.0), settings.explore
+        rewards, catalogue = SettledRewards(Evidence(*scale)), CatalogueFigures.empty(*scale) if roster.open else None
+        rewards.restart_comparison(len(roster.arms) or 1, decided=0)
+        return cls(key, created.number, settings, roster, None, Learner(bandit), rewards, Traffic(), catalogue)
 
     @property
     def reward_range(self) -> tuple[float, float]:
@@ -69,6 +79,15 @@ class ExperimentState:
     @property
     def wait_microseconds(self) -> int:
         return round(self.settings.wait * clock.SECOND)
+
+    @property
+    def example_arms(self) -> list[Arm] | None:
+        """For a draw that is only a rehearsal."""
+        return ["example"] if self.roster.open else None
+
+    @property
+    def needs_hashing(self) -> bool:
+        return "offered_features" in self.uses or ("long_vectors" in self.uses and self.learner.bandit.policy.offers)
 
     def is_current(self, head: Head) -> bool:
         """False once the experiment has been changed, or deleted and made again, behind this state's back."""
@@ -80,19 +99,20 @@ class ExperimentState:
 
     def learn(self, database: Connection, head: Head) -> None:
         learner = self.learner
-        for rows in pages(database, self.key, "arm, reward, propensity, context", learner.learned, head.settled):
+        for rows in pages(database, self.key, COLUMNS, learner.learned, head.settled):
             learner.learn(rows, self.roster, self.form, self.settings.default_reward)
         learner.learned = max(learner.learned, head.settled)
 
     def read_features(self, database: Connection, head: Head) -> None:
-        if len(self.features) < head.features:
-            statement = "SELECT name, kind FROM polyarm_features WHERE experiment = ? AND number < ? ORDER BY number"
-            self.features = dict(database.run(statement, head.key, head.features))
+        if head.features and len(self.kinds) < head.features:
+            self.kinds = Kinds.read(database, head)
 
     def update_figures(self, database: Connection, head: Head) -> None:
         """Bring the report's figures up to date. A decision needs only `learn`, so this can wait."""
         self.rewards.catch_up(database, head, self.settings.default_reward)
         self.traffic.catch_up(database, head)
+        if self.catalogue:
+            self.catalogue.catch_up(database, head, self.settings.default_reward)
 
     def catch_up(self, database: Connection, head: Head) -> None:
         self.learn(database, head)
@@ -108,34 +128,44 @@ class ExperimentState:
             bandit.remove_arm(arm)
         elif event.kind == "set_policy":
             self.learner = Learner(bandit.untrained(event.details["policy"]))
+        self.take_up(event.details.get("uses", []))
         if len(self.roster.active) > len(before.active):
             self.rewards.restart_comparison(len(self.roster.arms) - len(before.arms), event.decided)
+
+    def take_up(self, uses: list[Use]) -> None:
+        self.uses = sorted({*self.uses, *uses})
+        if self.needs_hashing:
+            self.learner.take_up_offers()
 
     def save(self, database: Connection, head: Head, bandit: bytes | None = None) -> None:
         """`bandit` is the learner's bytes, if they were made before the transaction."""
         self.update_figures(database, head)
         snapshot = _Snapshot(terms=self.settings, **vars(self), **vars(self.learner))
-        parts = snapshot.model_dump_json().encode(), self.rewards.to_bytes(), bandit or self.learner.bandit.to_bytes()
+        parts = [snapshot.model_dump_json().encode(), packed(self.rewards), bandit or self.learner.bandit.to_bytes()]
+        parts += self.catalogue.to_parts() if self.catalogue else []
         write_snapshot(database, self.key, parts)
-        head.saved = head.decided + head.settled
+        head.saved, self.snapshot_bytes = head.decided + head.settled, sum(map(len, parts))
 
     @classmethod
     def load(cls, database: Connection, head: Head) -> "ExperimentState":
-        """The latest snapshot, which is at most a few thousand rows behind the log."""
-        text, arrays, bandit = read_snapshot(database, head)
+        """The latest snapshot, which is a bounded number of rows behind the log."""
+        text, arrays, bandit, *figures = parts = read_snapshot(database, head)
         saved = _Snapshot.model_validate_json(text)
         try:
             learner = Learner(Bandit.from_bytes(bandit), saved.learned, saved.taught, saved.refused, saved.refusal)
         except InputError:
             # A user's rule has been edited since, say. The log is the truth.
             return replay(database, head)
-        rewards = SettledRewards.from_bytes(arrays)
-        return cls(head.key, saved.events, saved.terms, saved.roster, saved.form, learner, rewards, saved.traffic)
+        rewards = unpacked(SettledRewards, arrays)
+        state = cls(head.key, saved.events, saved.terms, saved.roster, saved.form, learner, rewards, saved.traffic)
+        state.catalogue = CatalogueFigures.from_parts(*figures) if figures else None
+        state.uses, state.snapshot_bytes = saved.uses, sum(map(len, parts))
+        return state
 
     def make_ready(self) -> None:
         """Before this state serves. Fresh entropy keeps replicas and restarts from repeating a draw."""
         self.learner.bandit.reseed(None)
-        self.learner.warm_up(self.form)
+        self.learner.warm_up(self.form, self.example_arms, "slates" in self.uses)
 
     def check_policy_fits(self) -> None:
         """Refuse a policy that could not learn from what this experiment accepts."""
@@ -152,7 +182,7 @@ class ExperimentState:
                 "Give a default in that range, or None for unknown."
             )
         if self.form is not None:
-            self.learner.copy().draw(contexts.example_of(self.form))
+            self.learner.copy().draw(contexts.example_of(self.form), self.example_arms)
 
 
 def replay(database: Connection, head: Head, then: Event | None = None) -> ExperimentState:
@@ -161,13 +191,17 @@ def replay(database: Connection, head: Head, then: Event | None = None) -> Exper
     if not events or events[0].number != 1:
         raise not_found(head.name)
     state = ExperimentState.first(head.key, events[0], read_first_bandit(database, head.key))
-    # The learner is told from the start what form contexts will take, and learns under the last policy only.
+    # The learner is told from the start what requests will bring, and learns under the last policy only.
     state.form = next((event.details["form"] for event in events if event.kind == "use_context"), None)
     retrained = max((event.number for event in events if event.kind == "set_policy"), default=0)
+    uses = [use for event in events for use in event.details.get("uses", [])]
+    state.take_up([] if retrained else uses)
     for event in events[1:]:
         there = replace(head, decided=event.decided, settled=event.settled)
         if event.number > retrained:
             state.catch_up(database, there)
         state.apply(event)
+        if event.number == retrained:
+            state.take_up(uses)
     state.catch_up(database, head)
     return state

@@ -20,6 +20,10 @@ class LatencyBudget:
     def spend(self, seconds: float, rows: int) -> None:
         self.overrun = min(max(self.overrun + seconds - _EACH_CALL - _EACH_ROW * rows, 0.0), _MOST_OWED)
 
+    def expect_overrun(self) -> None:
+        """Work is coming that is too long for a commit."""
+        self.overrun = max(self.overrun, 2 * _FORGIVEN)
+
     def reassess(self) -> None:
         """This may change who may touch the learner, so call it last."""
         self.slow = self.always_slow or self.overrun > (0.0 if self.slow else _FORGIVEN)

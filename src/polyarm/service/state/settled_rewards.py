@@ -1,14 +1,11 @@
 """What the report knows of the settled decisions: the stopping rule's evidence, and when rewards last came."""
 
-import io
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polyarm.core.arrays import Ints
-from polyarm.inference.bets import Bets
 from polyarm.inference.stopping import Evidence, Observations
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.decisions import pages
@@ -19,7 +16,10 @@ SETTLED, ANSWERED, SILENT = range(3)
 
 @dataclass
 class SettledRewards:
-    """The names of these fields, and of `Evidence`'s, are the store's format."""
+    """The names of these fields, and of `Evidence`'s, are the store's format.
+
+    Of a slate only the top is evidence. A lower position is seen less, which would be taken for its arm's fault.
+    """
 
     evidence: Evidence
     # The number of the last decision counted.
@@ -28,6 +28,12 @@ class SettledRewards:
     compared_after: int = 0
     # For each arm: settled decisions, those for which a reward came, and those since the last that did.
     answers: Ints = field(default_factory=lambda: np.zeros((0, 3), dtype=np.int64))
+    # The settled decisions at lower positions.
+    below_top: int = 0
+
+    @property
+    def settled(self) -> int:
+        return int(self.answers[:, SETTLED].sum()) + self.below_top
 
     def restart_comparison(self, new: int, decided: int) -> None:
         """Start the comparison afresh, for `new` added arms or for a resumed one."""
@@ -36,9 +42,11 @@ class SettledRewards:
         self.compared_after = decided
 
     def catch_up(self, database: Connection, head: Head, default: float | None) -> None:
-        columns = "number, arm, reward, propensity, weight, choices"
+        columns = "number, arm, reward, propensity, weight, choices, coalesce(position, 1)"
         for rows in pages(database, head.key, columns, self.tallied, head.settled):
-            numbers, arms, rewards, propensities, weights, choices = np.array(rows, dtype=np.float64).T
+            table = np.array(rows, dtype=np.float64)
+            numbers, arms, rewards, propensities, weights, choices, _ = table[table[:, -1] == 1].T
+            self.below_top += len(table) - len(numbers)
             indexes, answered = arms.astype(np.int64), ~np.isnan(rewards)
             self._count_answers(indexes, answered)
             if default is not None:
@@ -56,22 +64,3 @@ class SettledRewards:
         self.answers[last >= 0, SILENT] = 0
         for column, counted in ((SETTLED, arms), (ANSWERED, arms[answered]), (SILENT, arms[rows > last[arms]])):
             self.answers[:, column] += np.bincount(counted, minlength=size)
-
-    def to_bytes(self) -> bytes:
-        parts = vars(self) | vars(self.evidence)
-        del parts["evidence"]
-        arrays: dict[str, Any] = {name: part.sums if isinstance(part, Bets) else part for name, part in parts.items()}
-        buffer = io.BytesIO()
-        np.savez(buffer, **arrays)
-        return buffer.getvalue()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "SettledRewards":
-        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-            parts = {name: array if array.ndim else array.item() for name, array in arrays.items()}
-        parts["reward_range"] = tuple(parts["reward_range"].tolist())
-        taken: dict[str, Any] = {
-            each.name: Bets(parts.pop(each.name)) if each.type is Bets else parts.pop(each.name)
-            for each in fields(Evidence)
-        }
-        return cls(Evidence(**taken), **parts)

@@ -7,8 +7,8 @@ from pathlib import Path
 from polyarm.core.errors import InputError, shown
 from polyarm.core.files import expanded, replacing
 from polyarm.service.storage.connection import Connection
-from polyarm.service.storage.decisions import PAGE
 from polyarm.service.storage.heads import all_heads
+from polyarm.service.storage.offers import spans
 from polyarm.service.storage.schema import BY_DECISION, BY_EXPERIMENT, is_postgres, open_database
 
 
@@ -43,7 +43,7 @@ def _copy_rows(source: Connection, target: Connection) -> None:
             target.insert("polyarm_experiments", [(head.key, head.name, head.created, *head.progress())])
             for table in BY_EXPERIMENT:
                 target.insert(table, source.run(f"SELECT * FROM {table} WHERE experiment = ?", head.key))
-            for table in BY_DECISION:
-                statement = f"SELECT * FROM {table} WHERE experiment = ? AND number > ? AND number <= ?"
-                for start in range(0, head.decided, PAGE):
-                    target.insert(table, source.run(statement, head.key, start, start + PAGE))
+            for span in spans(source, head.key, 0, head.decided):
+                for table in BY_DECISION:
+                    statement = f"SELECT * FROM {table} WHERE experiment = ? AND number > ? AND number <= ?"
+                    target.insert(table, source.run(statement, head.key, *span))

@@ -52,9 +52,24 @@ STEPS = [
         """CREATE TABLE polyarm_keys (
             name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT, created BIGINT NOT NULL)""",
     ],
+    [
+        # In an open catalogue `arm` is 0, and this is its name, as JSON.
+        "ALTER TABLE polyarm_decisions ADD COLUMN item TEXT",
+        # What the arm was offered with, so that learning need not read the whole offer.
+        "ALTER TABLE polyarm_decisions ADD COLUMN features TEXT",
+        # A slate's rows are numbered in turn from the top. They share its id, which is an alias of the first.
+        "ALTER TABLE polyarm_decisions ADD COLUMN slate TEXT",
+        "ALTER TABLE polyarm_decisions ADD COLUMN position BIGINT",
+        "ALTER TABLE polyarm_decisions ADD COLUMN positions BIGINT",
+        # Apart from the decisions, whose rows a reward rewrites. `length` is that of the text times the positions.
+        """CREATE TABLE polyarm_offers (
+            experiment BIGINT NOT NULL, number BIGINT NOT NULL, length BIGINT NOT NULL, offer TEXT NOT NULL,
+            PRIMARY KEY (experiment, number))""",
+        "ALTER TABLE polyarm_features ADD COLUMN owner TEXT NOT NULL DEFAULT 'context'",
+    ],
 ]
 # The tables whose `number` is a decision's, and the experiment's other tables.
-BY_DECISION = ("polyarm_decisions", "polyarm_aliases", "polyarm_rewards")
+BY_DECISION = ("polyarm_decisions", "polyarm_aliases", "polyarm_rewards", "polyarm_offers")
 BY_EXPERIMENT = ("polyarm_events", "polyarm_features", "polyarm_snapshots")
 
 

@@ -34,12 +34,14 @@ class BoundedRoute(APIRoute):
         if parameter is None:
             return
         model, status = parameter.annotation, self.status_code or 200
+        sparse = self.response_model_exclude_none
         limit = limits.CREATE_BYTES if model is Settings else limits.BODY_BYTES
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             body = validated(model, _parsed(await _read(scope, receive, limit) or b"{}"))
             reply = await endpoint(body=body, **scope["path_params"])
-            await Response(reply.model_dump_json(), status, media_type="application/json")(scope, receive, send)
+            text = reply.model_dump_json(exclude_none=sparse)
+            await Response(text, status, media_type="application/json")(scope, receive, send)
 
         self.app = app
 

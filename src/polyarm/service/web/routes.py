@@ -44,9 +44,9 @@ _ONE = "/v1/experiments/{name}"
 
 
 def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
-    async def decided(name: str, requests: list[DecisionRequest]) -> list[replies.Decision]:
+    async def decided(name: str, requests: list[DecisionRequest]) -> list[replies.Answer]:
         decisions = await batcher.run(Job(name, decisions=requests))
-        metrics.decisions.labels(name).inc(len(decisions))
+        metrics.decisions.labels(name).inc(sum([each.n or 1 for each in requests]))
         return decisions
 
     async def rewarded(name: str, requests: list[RewardRequest]) -> list[Any]:
@@ -55,9 +55,9 @@ def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
             metrics.rewards.labels(name, status).inc(statuses.count(status))
         return statuses
 
-    @router.post(f"{_ONE}/decisions")
-    async def decide(name: str, body: DecisionRequest) -> replies.Decision:
-        """Choose an arm. A repeated `id` or `unit` gets its first answer again."""
+    @router.post(f"{_ONE}/decisions", response_model_exclude_none=True)
+    async def decide(name: str, body: DecisionRequest) -> replies.Answer:
+        """Choose an arm or, with `n`, a slate. A repeated `id` gets its first answer again."""
         return (await decided(name, [body]))[0]
 
     @router.post(f"{_ONE}/rewards")
@@ -65,7 +65,7 @@ def add_loop(router: APIRouter, batcher: Batcher, metrics: Metrics) -> None:
         """Report a decision's reward. It is counted only if `accepted`, and so only once."""
         return replies.Receipt(status=(await rewarded(name, [body]))[0])
 
-    @router.post(f"{_ONE}/decisions/batch")
+    @router.post(f"{_ONE}/decisions/batch", response_model_exclude_none=True)
     async def decide_many(name: str, body: DecisionBatch) -> replies.Decisions:
         """Many decisions. All are made, or none."""
         return replies.Decisions(decisions=await decided(name, body.decisions))

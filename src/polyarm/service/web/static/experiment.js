@@ -30,16 +30,16 @@ export function experimentPage(name) {
   return { title: name, nodes: [html("div", {}, html("h1", {}, name), settings), live, usage, controls], refresh };
 }
 
-function snippets({ name, context }) {
+function snippets({ name, context, open }) {
   const server = new URL(".", location.href).href.replace(/\/$/, "");
   const post = (what, body) =>
     `curl ${server}/v1/experiments/${name}/${what} \\\n  -H 'Content-Type: application/json' \\\n` +
     (savedKey() ? '  -H "Authorization: Bearer $POLYARM_KEY" \\\n' : "") + `  -d '${body}'`;
   const texts = {
     Python: `import polyarm as pa\n\nexperiment = pa.connect("${server}").experiment("${name}")\n` +
-      `decision = experiment.decide(${context ? "context={}, " : ""}unit="user-42")  # show decision.arm\n` +
+      `decision = experiment.decide(${context ? "context={}, " : ""}${open ? 'arms=["boot", "cap"], ' : ""}unit="user-42")  # show decision.arm\n` +
       "experiment.reward(decision.id, 1.0)  # later, on a click or a sale",
-    curl: `${post("decisions", `{${context ? '"context": {}, ' : ""}"id": "visit-1"}`)}\n\n${post("rewards", '{"id": "visit-1", "reward": 1}')}`,
+    curl: `${post("decisions", `{${context ? '"context": {}, ' : ""}${open ? '"arms": ["boot", "cap"], ' : ""}"id": "visit-1"}`)}\n\n${post("rewards", '{"id": "visit-1", "reward": 1}')}`,
   };
   const code = html("pre", { tabindex: 0 }, texts.Python);
   const tabs = Object.keys(texts).map((language, n) => html("button", { "aria-pressed": String(n === 0), onclick: () => show(language) }, language));
@@ -80,6 +80,6 @@ function manage(report, path, change) {
       : form("Reopen", () => change({ kind: "reopen" }), html("p", {}, "Share traffic among the arms again")),
     onArm("Stop showing", "Pause", "pause_arm", "active"),
     onArm("Show again (the comparison restarts)", "Resume", "resume_arm", "paused"),
-    form("Add", ({ arm }) => change({ kind: "add_arm", arm }), field("New arm (the comparison restarts)", html("input", { name: "arm", required: true }))),
+    !report.open && form("Add", ({ arm }) => change({ kind: "add_arm", arm }), field("New arm (the comparison restarts)", html("input", { name: "arm", required: true }))),
     form("Download", download, html("p", {}, "Every decision and reward, as CSV"))));
 }

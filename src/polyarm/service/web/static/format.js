@@ -1,5 +1,7 @@
 export const whole = (number) => number.toLocaleString("en");
 
+export const percent = (share) => share.toLocaleString("en", { style: "percent", signDisplay: "exceptZero" }).replace("-", "−");
+
 export const when = (time, seconds = false) =>
   new Date(time).toLocaleString(undefined, {
     month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: seconds ? "2-digit" : undefined,
@@ -14,7 +16,7 @@ export function duration(seconds) {
 export function scaleOf(report) {
   const rate = report.exact && String(report.reward_range ?? [0, 1]) === "0,1";
   const factor = rate ? 100 : 1;
-  const largest = Math.max(...report.arms.map((arm) => Math.abs(arm.value ?? 0))) * factor || 10;
+  const largest = Math.max(0, ...[...report.arms, ...report.items].map((arm) => Math.abs(arm.value ?? 0))) * factor || 10;
   const digits = Math.min(8, Math.max(0, 2 - Math.floor(Math.log10(largest))));
   const plain = (number, signDisplay) =>
     (number * factor)

@@ -24,7 +24,7 @@ function creation() {
   async function create({ name, arms, wait, policy, explore, margin, most }) {
     await call("", {
       name, wait, policy,
-      arms: arms.split("\n").map((arm) => arm.trim()).filter(Boolean),
+      arms: arms.trim() ? arms.split("\n").map((arm) => arm.trim()).filter(Boolean) : null,
       explore: explore ? explore / 100 : null,
       margin: margin ? Number(margin) : null,
       reward_range: most ? [0, Number(most)] : null,
@@ -35,7 +35,7 @@ function creation() {
   const number = (name, more) => html("input", { name, type: "number", step: "any", min: 0, ...more });
   return card("New experiment", form("Create experiment", create,
     field("Name", html("input", { name: "name", required: true, placeholder: "checkout-button" }), "Letters, digits, dashes, dots and underscores."),
-    field("Arms", html("textarea", { name: "arms", rows: 3, required: true, placeholder: "Buy now\nAdd to basket" }), "The variants to choose among, one a line."),
+    field("Arms", html("textarea", { name: "arms", rows: 3, placeholder: "Buy now\nAdd to basket" }), "The variants to choose among, one a line. Leave it empty if each request will offer its own items."),
     field("Wait for a reward", html("input", { name: "wait", value: "1h", required: true }), "Such as 10m, 1h or 7d. A decision with no reward by then counts as 0."),
     html("details", {}, html("summary", {}, "More settings"),
       field("Policy", html("input", { name: "policy", value: "Auto()", required: true }), "Uniform() makes it a plain A/B test."),

@@ -5,6 +5,7 @@ from typing import Any
 
 from polyarm.core.errors import InputError, shown
 from polyarm.features.contexts import TAGS, TIME, VECTOR, as_row, as_value, table_rows
+from polyarm.features.offers import as_offer
 from polyarm.service import clock
 
 _JSON = {str, float, int, bool, type(None)}
@@ -45,7 +46,7 @@ def _feature(name: str | int, value: Any) -> Any:
         return None
     kind, content = known
     if kind in (TAGS, VECTOR):
-        return plain(content)
+        return list(content) if kind == TAGS else content.tolist()
     if kind != TIME:
         return bool(value) if getattr(value, "dtype", None) == "bool" else content
     try:
@@ -55,10 +56,22 @@ def _feature(name: str | int, value: Any) -> Any:
 
 
 def plain_arms(arms: Any) -> Any:
-    """Names, a count, or names with their features."""
+    """Names, a count, or names with their features, as a dict or a table."""
+    if arms is None:
+        return None
+    arms = as_offer(arms)
     if isinstance(arms, Mapping):
-        return {_scalar(arm): plain_context(features) for arm, features in arms.items()}
+        return {_scalar(arm): _arm_features(arm, features) for arm, features in arms.items()}
+    if isinstance(arms, list) and arms and isinstance(arms[0], Mapping):
+        return list(map(plain_context, arms))
     return plain(arms)
+
+
+def _arm_features(arm: Any, features: Any) -> Any:
+    try:
+        return plain_context(features)
+    except InputError as error:
+        raise InputError(f"The arm {shown(arm)}: {error}") from None
 
 
 def rows_of(values: Any, what: str) -> list[Any]:
