@@ -70,11 +70,11 @@ def test_a_unit_leaves_a_paused_arm_for_good_and_is_compared_once(store):
 
 def test_a_new_arm_with_features_joins_the_shared_model(embedded):
     experiment = embedded.create("e", {"red": {"price": 1.0}, "blue": {"price": 2.0}})
-    with pytest.raises(pa.InputError, match="needs them too"):
-        experiment.add_arm("green")
     experiment.add_arm("green", {"price": 3.0})
     experiment.reward(experiment.decide(arms=["green"]).id, 1)
     experiment.set_policy(pa.UCB(model=pa.Linear()))
+    with pytest.raises(pa.InputError, match="needs them too"):
+        experiment.add_arm("teal")
     experiment.add_arm("teal", {"price": 3.0})
     assert experiment.bandit().summary()["count"].to_list() == [0, 0, 1, 0]
 

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -113,10 +114,10 @@ def test_registered_features_are_in_the_log_unless_they_would_swamp_it(embedded,
 
 def test_an_open_bandit_starts_an_open_catalogue(embedded):
     bandit = pa.Bandit()
-    bandit.add_arm("known", {"photo": [1, 2]})
+    bandit.add_arm("known", {"photo": [1, 2], "since": date(1970, 1, 2)})
     shop = embedded.create("shop", bandit=bandit)
-    shop.decide(arms=["known", "new"])
-    assert json.loads(shop.log()["eligible"][0]) == {"known": {"photo": [1, 2]}, "new": {}}
+    shop.decide(arms={"known": None, "new": {"since": date(1970, 1, 1)}})
+    assert json.loads(shop.log()["eligible"][0]) == {"known": {"photo": [1, 2], "since": 86400}, "new": {"since": 0}}
 
 
 def test_changes_to_arms_are_refused_with_advice(store):

@@ -269,7 +269,7 @@ def test_a_store_of_schema_version_2_still_serves(tmp_path, reach):
     shutil.copy(Path(__file__).parents[1] / "store-version-2.sqlite", tmp_path / "old.db")
     store = reach(tmp_path / "old.db")
     shop = store.experiment("shop")
-    assert shop.report().table.select("arm", "decisions", "earned").rows() == [("boot", 2, 2), (7, 2, 0)]
+    assert [(each.arm, each.decisions, each.earned) for each in shop.report().items] == [("boot", 2, 2), (7, 2, 0)]
     assert shop.bandit().summary({}, ["boot", 7])["count"].to_list() == [2, 2]
     assert [each.position for each in shop.decide(n=2, id="first")] == [1, 2]
     with pytest.raises(pa.InputError, match="2-number vector"):

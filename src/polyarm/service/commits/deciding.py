@@ -1,7 +1,6 @@
 """Making decisions, inside a transaction that holds their experiments' heads."""
 
 import itertools
-import json
 import secrets
 import time
 from collections import defaultdict
@@ -15,7 +14,7 @@ from polyarm.service.commits.answers import answer
 from polyarm.service.commits.drafts import Draft, Earlier
 from polyarm.service.commits.jobs import ExperimentJobs, Job, NotReadyError
 from polyarm.service.commits.screening import measure, screen
-from polyarm.service.messages.replies import Answer, Arm
+from polyarm.service.messages.replies import Answer
 from polyarm.service.messages.requests import DecisionRequest
 from polyarm.service.state.experiment_state import ExperimentState
 from polyarm.service.state.learner import Draw, Learner
@@ -24,8 +23,7 @@ from polyarm.service.storage.connection import Connection, Row
 from polyarm.service.storage.decisions import LoggedDecision, by_request, by_unit
 from polyarm.service.storage.heads import Head
 
-# A job with more than this is drawn outside the commit. Less would send quick jobs there, where they are checked twice.
-_QUICK_CANDIDATES, _QUICK_BYTES = 2_000, 250_000
+_SINGLE = None, None, None
 
 
 def decide(database: Connection, experiments: list[ExperimentJobs], now: int) -> None:
@@ -61,10 +59,20 @@ def _new_ids(now: int, count: int) -> Iterator[str]:
 
 def _earlier(database: Connection, experiments: list[ExperimentJobs]) -> tuple[dict[int, Earlier], dict[int, Earlier]]:
     """The decisions that these requests may be repeating, by id and by unit."""
-    asked = [(head.key, state, each) for head, state, jobs in experiments for job in jobs for each in job.decisions]
+    asked = [
+        (head.key, state, each)
+        for head, state, jobs in experiments
+        for job in jobs
+        for each in job.decisions
+        if each.id or each.unit
+    ]
     return (
         by_request(database, {(key, each.id) for key, _, each in asked if each.id is not None}),
-        by_unit(database, {(key, each.unit) for key, state, each in asked if each.unit and _sticks(each, state)}),
+        by_unit(
+            database,
+            {(key, each.unit) for key, state, each in asked if each.unit and _sticks(each, state)},
+            slates=False,
+        ),
     )
 
 
@@ -84,26 +92,27 @@ class _Decider:
     # What is to be inserted, by table.
     rows: defaultdict[str, list[Row]]
     is_dry_run: bool = False
-    # Whether the learner is this decider's to use, and a copy that takes its place once a new feature has come.
-    drawing: bool = False
+    # Whether the learner may be used inside the commit.
+    draws_here: bool = False
+    # In a dry run, what takes the learner's place once a new feature has come.
     copy: Learner | None = None
 
     def serve_all(self, jobs: list[Job]) -> list[list[Answer] | Exception]:
         budget, started, before = self.state.learner.budget, time.thread_time(), self.head.decided
-        self.drawing = self.is_dry_run or not budget.slow
+        self.draws_here = not (self.is_dry_run or budget.slow)
         outcomes = list(map(self._serve, jobs))
-        if self.drawing and self.head.decided > before:
+        if (self.draws_here or self.is_dry_run) and self.head.decided > before:
             budget.spend(time.thread_time() - started, self.head.decided - before)
         return outcomes
 
     def _serve(self, job: Job) -> list[Answer] | Exception:
-        head, draft = self.head, Draft(job)
+        head, draft = self.head, Draft(job, draws_ahead=job.drawn_from is self.state)
         for index, request in enumerate(job.decisions):
             try:
                 draft.answers.append(self._decide(request, draft))
             except NotReadyError as error:
                 # The rest are screened all the same, so that nothing is made ready for a job that will be refused.
-                draft.waiting = draft.waiting or error
+                draft.waiting, draft.draws_ahead = draft.waiting or error, True
             except InputError as error:
                 return error if len(job.decisions) == 1 else InputError(f"decisions.{index}: {error}")
         if draft.waiting:
@@ -136,7 +145,7 @@ class _Decider:
         return answer(request, logged, roster)
 
     def _for_unit(self, unit: str, request: DecisionRequest, offer: Offer, draft: Draft) -> list[LoggedDecision]:
-        earlier = [each for each in draft.units.get(unit) or self.units.get(unit, []) if each.slate is None]
+        earlier = draft.units.get(unit) or self.units.get(unit, [])
         for kept in reversed(earlier):
             if kept.arm in (offer.indexes or ()):
                 if request.id is not None:
@@ -147,23 +156,30 @@ class _Decider:
         return logged
 
     def _new(self, request: DecisionRequest, offer: Offer, moved: bool, draft: Draft) -> list[LoggedDecision]:
-        state, key, n = self.state, self.head.key, request.n
-        first = self.head.decided + len(draft.decisions) + 1
-        recommends = n is not None or offer.features is not None or offer.indexes is None
-        if recommends and (text := measure(request, offer, draft)):
-            draft.offers.append((key, first, len(text) * (n or 1), text))
-        if recommends or request.context is not None or state.form is not None:
-            screen(request, offer, state, draft)
-        drawn = self._draw(request, offer, draft)
+        state, n, context = self.state, request.n, None
+        if n or offer.logged or request.context is not None or state.form:
+            context = self._admit(request, offer, draft)
+        if self.draws_here and not draft.draws_ahead:
+            drawn = state.learner.draw(request.context, offer, n, state.settings.explore)
+        else:
+            drawn = self._drawn_ahead(request, offer, draft)
         name = request.id or next(self.new_ids)
-        context = None if request.context is None or self.is_dry_run else to_json(request.context).decode()
         if n is None:
-            return [self._log(request, offer, drawn[0], name, context, moved, draft)]
-        draft.aliases.append((key, first, name))
+            return [self._log(request, offer, drawn[0], name, context, moved, draft, _SINGLE)]
+        draft.aliases.append((self.head.key, self.head.decided + len(draft.decisions) + 1, name))
         return [
             self._log(request, offer.at(position), each, next(self.new_ids), context, moved, draft, (name, position, n))
             for position, each in enumerate(drawn, 1)
         ]
+
+    def _admit(self, request: DecisionRequest, offer: Offer, draft: Draft) -> str | None:
+        """Screen a request that brings more than names, and keep its offer. Gives its context as the log has it."""
+        context = None if request.context is None else to_json(request.context).decode()
+        if (request.n or offer.logged) and (text := measure(request, context, offer, draft)):
+            first = self.head.decided + len(draft.decisions) + 1
+            draft.offers.append((self.head.key, first, len(text) * (request.n or 1), text))
+        screen(request, offer, self.state, draft)
+        return context
 
     def _log(
         self,
@@ -174,63 +190,43 @@ class _Decider:
         context: str | None,
         moved: bool,
         draft: Draft,
-        place: tuple[str, int, int] | tuple[None, None, None] = (None, None, None),
+        place: tuple[str, int, int] | tuple[None, None, None],
     ) -> LoggedDecision:
         """Add one row. `place` is its slate, its position and the slate's length."""
-        state, roster, choices = self.state, self.state.roster, len(offer.names)
+        head, choices = self.head, len(offer.names)
         arm, propensity, weight = drawn
         # The verdict's weight may not depend on the request, or some visitors would count for more than
         # others. It leaves out decisions that some arm could not win, and a unit's second arm.
-        if request.context is not None or offer.features:
-            weight = min(state.settings.explore / choices, weight)
-        if moved or choices < max(len(roster.active), 2):
+        if moved or not offer.compared:
             weight = 0.0
-        if offer.indexes is None:
-            index, item, listed, weight = 0, _json(arm), None, 0.0
-        else:
-            usual = request.arms is None and (place[0] is None or roster.concluded is None)
-            index, item, listed = roster.indexes[arm], None, None if usual else json.dumps(offer.indexes)
-        features = _json(offer.features[arm]) if offer.features else None
-        number = self.head.decided + len(draft.decisions) + 1
-        asked = self.head.key, number, name, self.now, request.unit, listed
+        elif context or offer.features:
+            weight = min(self.state.settings.explore / choices, weight)
+        index, item = (self.state.roster.indexes[arm], None) if offer.indexes else (0, to_json(arm).decode())
+        features = to_json(offer.features[arm]).decode() if offer.features else None
+        number = head.decided + len(draft.decisions) + 1
+        asked = head.key, number, name, self.now, request.unit, offer.listed
         draft.decisions.append(
             (*asked, index, propensity, weight, choices, None, None, context, item, features, *place)
         )
         return LoggedDecision(number, name, self.now, index, propensity, None, item, *place)
 
-    def _draw(self, request: DecisionRequest, offer: Offer, draft: Draft) -> list[Draw]:
+    def _drawn_ahead(self, request: DecisionRequest, offer: Offer, draft: Draft) -> list[Draw]:
+        """The draw that a dry run makes, and that its commit records."""
         state, job, index = self.state, draft.job, len(draft.answers)
-        if draft.waiting:
-            raise NotReadyError
-        if self.is_dry_run:
+        if self.is_dry_run and not draft.waiting:
             # The learner itself must meet only features that are in the store, and this job may yet be refused.
-            if self.copy is None and self._would_fix_a_kind(draft):
+            if self.copy is None and draft.kinds and state.learner.hashes:
                 self.copy = Learner(state.learner.copy(), taught=True)
+            learner = self.copy or state.learner
             try:
-                job.drawn[index] = (self.copy or state.learner).draw(
-                    request.context, offer, request.n, state.settings.explore
-                )
+                job.drawn[index] = learner.draw(request.context, offer, request.n, state.settings.explore)
             except InputError as error:
                 job.drawn[index] = error
-        elif job.drawn_from is not state or index not in job.drawn:
-            if not self.drawing:
-                raise NotReadyError
-            if (
-                draft.candidates > _QUICK_CANDIDATES
-                or draft.logged_bytes > _QUICK_BYTES
-                or self._would_fix_a_kind(draft)
-            ):
+        elif draft.waiting or job.drawn_from is not state or index not in job.drawn:
+            if self.draws_here and not draft.waiting:
                 state.learner.budget.expect_overrun()
-                raise NotReadyError
-            return state.learner.draw(request.context, offer, request.n, state.settings.explore)
+            raise NotReadyError
         drawn = job.drawn[index]
         if isinstance(drawn, InputError):
             raise drawn
         return drawn
-
-    def _would_fix_a_kind(self, draft: Draft) -> bool:
-        return bool(draft.kinds.context or draft.kinds.arms) and self.state.learner.hashes
-
-
-def _json(value: Arm | dict[str, object]) -> str:
-    return to_json(value).decode()

@@ -15,6 +15,8 @@ Earlier = dict[str, list[LoggedDecision]]
 @dataclass(slots=True)
 class Draft:
     job: Job
+    # True if it cannot be drawn inside the commit, or has been drawn already.
+    draws_ahead: bool
     answers: list[Answer] = field(default_factory=list)
     decisions: list[Row] = field(default_factory=list)
     aliases: list[Row] = field(default_factory=list)

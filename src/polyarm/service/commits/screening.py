@@ -1,7 +1,6 @@
 """Whatever could stop a request from being learned later, on any replica, is refused before anything is drawn."""
 
-from pydantic_core import to_json
-
+from polyarm.core.errors import InputError
 from polyarm.features.offers import has_long_vector
 from polyarm.service import limits
 from polyarm.service.commits.drafts import Draft
@@ -13,35 +12,50 @@ from polyarm.service.state.learner import check_takes_offers
 from polyarm.service.state.novelty import Novelty, Use
 from polyarm.service.state.offer import Offer
 
+# A job with more is drawn outside the commit. Less would send quick jobs there, where they are screened twice.
+_QUICK_CANDIDATES, _QUICK_BYTES = 2_000, 250_000
 
-def measure(request: DecisionRequest, offer: Offer, draft: Draft) -> str | None:
+
+def measure(request: DecisionRequest, context: str | None, offer: Offer, draft: Draft) -> str | None:
     """Count an offer or a slate against the job's limits. Gives the offer's text, if the log needs it."""
     text, positions = offer.text(), request.n or 1
-    listed = offer.size if offer.indexes and request.arms else 0
-    draft.logged_bytes += positions * (len(text or "") + len(to_json(request.context)) + 7 * listed)
+    draft.logged_bytes += positions * (len(text or "") + len(context or "") + len(offer.at(positions).listed or ""))
     draft.candidates += positions * offer.size
     draft.positions += positions
     limits.check_logged_size(draft.positions, draft.logged_bytes)
+    draft.draws_ahead |= draft.candidates > _QUICK_CANDIDATES or draft.logged_bytes > _QUICK_BYTES
     return text
 
 
 def screen(request: DecisionRequest, offer: Offer, state: ExperimentState, draft: Draft) -> None:
     """New features are added to the draft. Raises `NotReadyError` if the experiment must first adapt to the request."""
-    context, new, learner = request.context, draft.kinds, state.learner
-    before, described = len(new), offer.described
-    draft.form = state.form or draft.form or contexts.form_of(context)
-    if draft.form is not None:
-        contexts.check_form(context, draft.form)
-    state.kinds.check_context(contexts.named(context), new)
+    context = request.context
+    draft.form = form = state.form or draft.form or contexts.form_of(context)
+    if form is not None:
+        contexts.check_form(context, form)
+    brings_more = state.kinds.check_context(contexts.named(context), draft.kinds)
+    if brings_more or request.n or offer.logged or form != state.form or contexts.is_long_and_mixed(context):
+        _screen_further(request, offer, state, draft, brings_more)
+
+
+def _screen_further(
+    request: DecisionRequest, offer: Offer, state: ExperimentState, draft: Draft, brings_more: bool
+) -> None:
+    context, learner, described = request.context, state.learner, offer.described
     if described:
         check_takes_offers(learner.bandit)
-        state.kinds.check_arms(described, new)
+        brings_more |= state.kinds.check_arms(described, draft.kinds)
     uses: dict[Use, bool] = {"slates": request.n is not None, "offered_features": bool(described)}
-    if len(new) > before:
+    if brings_more:
+        # Such a learner fixes a kind at first sight, so a copy of it must draw, which is too slow for a commit.
+        draft.draws_ahead |= learner.hashes
         uses["long_vectors"] = learner.bandit.policy.offers and has_long_vector(context)
-        (state.kinds | new).check_room(bool(described) or uses["long_vectors"] or learner.hashes)
-    if type(context) is list and (described or learner.hashes):
-        contexts.check_whole_vector(context)
+        (state.kinds | draft.kinds).check_room(bool(described) or uses["long_vectors"] or learner.hashes)
+    if contexts.is_long_and_mixed(context) and (described or learner.hashes):
+        raise InputError(
+            "In this experiment, a long context with no names is one vector, of numbers only. "
+            "Send named features, or {} if all of it is missing."
+        )
     new_uses = [use for use, used in uses.items() if used and use not in state.uses]
-    if new_uses or (context is not None and state.form is None):
+    if new_uses or draft.form != state.form:
         raise NotReadyError(Novelty(context, offer, request.n, new_uses))

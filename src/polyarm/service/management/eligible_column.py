@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -10,6 +11,7 @@ from pydantic_core import from_json, to_json
 from polyarm.bandit.bandit import Bandit
 from polyarm.service.messages.conversion import plain_context
 from polyarm.service.messages.replies import Event
+from polyarm.service.state import contexts
 from polyarm.service.state.roster import Roster
 from polyarm.service.storage.connection import Connection
 from polyarm.service.storage.events import read_events, read_first_bandit
@@ -61,12 +63,19 @@ class EligibleColumn:
         if offer is None and not self.registered:
             names = None if len(indexes) == len(self.names) else [self.names[index] for index in indexes]
             return to_json(names).decode() if names and self.is_text else names
-        if not self.names and not self.registered:
+        if not self.names and not self.registered and not contexts.may_hold_times(offer or ""):
             return offer
         given = from_json(offer or "{}")
         offered = given if isinstance(given, dict) else {str(name): {} for name in given}
         names = [self.names[index] for index in indexes] or list(offered)
-        return to_json({name: self.registered.get(name, {}) | offered.get(name, {}) for name in names}).decode()
+        described = {name: self.registered.get(name, {}) | _without_times(offered.get(name, {})) for name in names}
+        return to_json(described).decode()
+
+
+def _without_times(features: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no times, so each becomes its seconds since 1970, which any reader can use as a number."""
+    parsed = contexts.parse_times(features)
+    return {name: value.timestamp() if isinstance(value, datetime) else value for name, value in parsed.items()}
 
 
 def _registered(created: Event, events: list[Event], saved: bytes | None) -> dict[str, dict[str, Any]]:
@@ -75,4 +84,4 @@ def _registered(created: Event, events: list[Event], saved: bytes | None) -> dic
     if saved is not None:
         described = [(arm, plain_context(each)) for arm, each in (Bandit.from_bytes(saved).arm_features or {}).items()]
     described += [(event.details["arm"], event.details["features"]) for event in events if event.kind == "add_arm"]
-    return {str(arm): features for arm, features in described if features}
+    return {str(arm): _without_times(features) for arm, features in described if features}

@@ -27,7 +27,9 @@ def _scalar(value: Any) -> Any:
 
 def plain_context(context: Any) -> Any:
     """One context, or an arm's features, in any of the forms that a Bandit takes."""
-    if context is None or isinstance(context, str | bytes) or not isinstance(context, Iterable):
+    if context is None:
+        return None
+    if isinstance(context, str | bytes) or not isinstance(context, Iterable):
         return _scalar(context)
     row = as_row(context)
     if _JSON.issuperset(map(type, row.values() if isinstance(row, dict) else row)):

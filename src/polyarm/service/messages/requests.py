@@ -63,6 +63,7 @@ class DecisionRequest(Message):
     arms: OfferedArms | None = Field(
         default=None,
         description="The arms on offer: names, an object from each name to its features, or rows with `arm`.",
+        examples=[["a", "b"], {"a": {"price": 95, "tags": ["sale"], "photo": [0.1, 0.7]}, "b": {"price": 12}}],
     )
     n: Annotated[int, Field(strict=True, ge=1, le=limits.SLATE)] | None = Field(
         default=None, description="Ask for a slate of this many distinct arms."

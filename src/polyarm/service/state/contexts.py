@@ -47,9 +47,13 @@ def parse_times(context: Any) -> Any:
     return context
 
 
+def may_hold_times(text: str) -> bool:
+    return '{"time":' in text
+
+
 def from_log(text: str) -> Any:
     """A logged context, as a Bandit takes it."""
-    return parse_times(from_json(text)) if '{"time":' in text else from_json(text)
+    return parse_times(from_json(text)) if may_hold_times(text) else from_json(text)
 
 
 def check_form(context: Context, form: str) -> None:
@@ -60,10 +64,6 @@ def check_form(context: Context, form: str) -> None:
         )
 
 
-def check_whole_vector(context: Context) -> None:
+def is_long_and_mixed(context: Context) -> bool:
     """A learner that hashes takes a long list of numbers as one vector, and any other list as separate features."""
-    if type(context) is list and len(context) > _LONG_LIST and not {float, bool}.issuperset(map(type, context)):
-        raise InputError(
-            f"In this experiment, a context of over {_LONG_LIST} unnamed values is one vector, of numbers only. "
-            "Send named features, or {} if all of it is missing."
-        )
+    return type(context) is list and len(context) > _LONG_LIST and not {float, bool}.issuperset(map(type, context))

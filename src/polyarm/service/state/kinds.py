@@ -54,16 +54,18 @@ class Kinds:
         each = [(*feature, owner) for owner in ("context", "arms") for feature in getattr(self, owner).items()]
         return [(head.key, number, *row) for number, row in enumerate(each, head.features)]
 
-    def check_context(self, values: dict[str, Any], new: "Kinds") -> None:
-        """Refuse values that clash with earlier ones. Features that they bring are added to `new`."""
-        _check(values, self.context, new.context)
+    def check_context(self, values: dict[str, Any], new: "Kinds") -> bool:
+        """Refuse values that clash with earlier ones. True if they bring more features, which are added to `new`."""
+        return _check(values, self.context, new.context)
 
-    def check_arms(self, arms: Described, new: "Kinds") -> None:
+    def check_arms(self, arms: Described, new: "Kinds") -> bool:
+        brings_more = False
         for arm, values in arms.items():
             try:
-                _check(values, self.arms, new.arms)
+                brings_more |= _check(values, self.arms, new.arms)
             except InputError as error:
                 raise InputError(f"The arm {shown(arm)}: {error}") from None
+        return brings_more
 
     def check_room(self, hashed: bool) -> None:
         """Refuse more features than a learner can hold. One that hashes them has room for longer vectors."""
@@ -87,13 +89,15 @@ class Kinds:
             )
 
 
-def _check(values: dict[str, Any], known: dict[str, str], new: dict[str, str]) -> None:
+def _check(values: dict[str, Any], known: dict[str, str], new: dict[str, str]) -> bool:
     # Nearly every request brings nothing new, which this sees with no loop in Python.
     if list(map(known.get, values)) == list(map(_KINDS.get, map(type, values.values()))):
-        return
+        return False
+    before = len(new)
     for name, value in values.items():
         if (given := _kind_of(value)) and given != (kind := known.get(name) or new.setdefault(name, given)):
             raise InputError(
                 f"Feature {shown(name)} has held {kind} values so far, but got {shown(value)}, a {given} value. "
                 "Send the same kind, or use a new name."
             )
+    return len(new) > before

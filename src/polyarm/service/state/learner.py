@@ -67,7 +67,7 @@ class Learner:
             bandit.values(None if bandit.features is None else {}, {bandit.arms[0]: {"": None}})
 
     def draw(self, context: Any, offer: Offer, n: int | None, explore: float) -> list[Draw]:
-        bandit, context = self.bandit, contexts.parse_times(context)
+        bandit, context = self.bandit, context and contexts.parse_times(context)
         if context is not None and not self.taught:
             # A Bandit lays out its features by the first context that it meets. That must be the log's first,
             # on every replica, so a copy takes the decisions until then.

@@ -12,7 +12,7 @@ from polyarm.service.messages.replies import Arm
 Described = dict[Arm, dict[str, Any]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Offer:
     names: list[Arm]
     # Their places in the roster, or None in an open catalogue.
@@ -21,6 +21,12 @@ class Offer:
     features: Described | None = None
     # True if these are all the arms that the learner knows, which it then need not be told.
     whole: bool = False
+    # True if they are all the active arms, so that the verdict can use the decision.
+    compared: bool = False
+    # The indexes as the log has them: None where the experiment's events tell them.
+    listed: str | None = None
+    # True if the log needs its `text` too.
+    logged: bool = False
     # In a concluded experiment, the arms that fill a slate below the winner, which is the only one in `names`.
     below: "Offer | None" = None
 

@@ -1,5 +1,7 @@
 """An experiment's arms. The log names an arm by its index here, which never changes. An open catalogue has none."""
 
+import json
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -66,16 +68,26 @@ class Roster(BaseModel, frozen=True):
         """A caller's arms, less those that are paused or retired, so that pausing one breaks no caller."""
         if arms is None and n is None:
             return self._usual_offer
+        asked, offer = self._latest[0]
+        if offer is not None and asked == (arms, n):
+            return offer
         offer = self._open_offer(arms) if self.open else self._listed_offer(arms, n)
         if n is not None and n > offer.size:
             raise InputError(
                 f"A slate of {n:,} needs as many arms, but only {offer.size:,} are eligible. Offer more, or lower n."
             )
+        if not isinstance(arms, dict):
+            self._latest[0] = (arms, n), offer
         return offer
 
     @cached_property
     def _usual_offer(self) -> Offer:
         return self._open_offer(None) if self.open else self._listed_offer(None, None)
+
+    @cached_property
+    def _latest(self) -> list[tuple[object, Offer | None]]:
+        """The last list of names that was asked for, with its offer, as the next is often the same."""
+        return [(None, None)]
 
     def _open_offer(self, arms: list[Arm] | dict[Arm, Any] | None) -> Offer:
         if arms is None:
@@ -83,7 +95,7 @@ class Roster(BaseModel, frozen=True):
                 "This experiment is an open catalogue, with no arms of its own. "
                 "Offer some in arms: a list of names, or each name with its features."
             )
-        return Offer(offered_names(arms), features=_described(arms))
+        return Offer(offered_names(arms), features=_described(arms), logged=True)
 
     def _listed_offer(self, arms: list[Arm] | dict[Arm, Any] | None, n: int | None) -> Offer:
         active, features = self.active, None
@@ -97,14 +109,20 @@ class Roster(BaseModel, frozen=True):
                 raise InputError(f"None of {listed(arms)} is active. Resume one, or offer other arms.")
             features = dict(zip(names, arms.values(), strict=True)) if isinstance(arms, dict) else None
         if self.concluded is None or self.concluded not in active:
-            return self._among(active, features)
+            return self._among(active, features, is_usual=arms is None)
         others = [index for index in active if index != self.concluded] if n and n > 1 else None
-        return self._among([self.concluded], features, self._among(others, features) if others else None)
+        winner = self._among([self.concluded], features, is_usual=arms is None)
+        if not others:
+            return winner
+        below = self._among(others, features, is_usual=False)
+        return replace(winner, below=below, logged=winner.logged or below.logged)
 
-    def _among(self, indexes: list[int], features: dict[Arm, Any] | None, below: Offer | None = None) -> Offer:
+    def _among(self, indexes: list[int], features: dict[Arm, Any] | None, is_usual: bool) -> Offer:
         names = [self.arms[index] for index in indexes]
         described = _described({name: features[name] for name in names}) if features else None
-        return Offer(names, indexes, described, len(indexes) == len(self.kept), below)
+        whole, compared = len(indexes) == len(self.kept), len(indexes) >= max(len(self.active), 2)
+        listed = None if is_usual else json.dumps(indexes)
+        return Offer(names, indexes, described, whole, compared, listed, described is not None)
 
     def after(self, event: Event) -> "Roster":
         """The roster that an event leaves. One that makes no sense here is refused."""

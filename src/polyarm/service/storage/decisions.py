@@ -60,10 +60,13 @@ def by_request(database: Connection, wanted: Wanted) -> defaultdict[int, dict[st
     return found
 
 
-def by_unit(database: Connection, wanted: Wanted) -> defaultdict[int, dict[str, list[LoggedDecision]]]:
-    """Each unit's decisions, oldest first."""
-    statement = """SELECT experiment, unit, number, id, time, arm, propensity, NULL, NULL, slate FROM polyarm_decisions
+def by_unit(
+    database: Connection, wanted: Wanted, slates: bool = True
+) -> defaultdict[int, dict[str, list[LoggedDecision]]]:
+    """Each unit's decisions, oldest first; with those of its `slates`, or without."""
+    statement = """SELECT experiment, unit, number, id, time, arm, propensity FROM polyarm_decisions
         WHERE experiment + 0 IN ? AND unit IN ? AND unit IS NOT NULL"""
+    statement += "" if slates else " AND slate IS NULL"
     found: defaultdict[int, dict[str, list[LoggedDecision]]] = defaultdict(dict)
     for key, unit, *row in sorted(_look_up(database, statement, wanted)):
         found[key].setdefault(unit, []).append(LoggedDecision(*row))
