@@ -11,8 +11,8 @@ CREATE_BYTES = 128 * 2**20
 BODY_VALUES = 4_000_000
 BODY_CONTAINERS = 500_000
 FEATURES = 2_000
-# The context's feature names times the arms'. It is below what a Bandit takes, whatever their kinds.
-FEATURE_PAIRS = 12_000
+# The context's feature names times the arms'. Were they all numbers, the learner would be near STATE_BYTES.
+FEATURE_PAIRS = 5_000
 # In place of FEATURES, with each number of a vector counted, for a learner that takes offers.
 HASHED_NUMBERS = 20_000
 OFFER_BYTES = BODY_BYTES

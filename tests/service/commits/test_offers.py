@@ -189,6 +189,17 @@ def test_a_policy_that_cannot_use_features_refuses_them_and_takes_names(embedded
     assert shop.bandit().summary(arms=OFFER)["count"].sum() == 4
 
 
+def test_a_policy_that_names_arms_cannot_serve_an_open_catalogue(embedded):
+    with pytest.raises(pa.InputError, match="cannot serve an open catalogue"):
+        embedded.create("shop", policy=pa.Split({"a": 0.5, "b": 0.5}))
+
+
+def test_a_bare_embedding_counts_as_one_feature(embedded):
+    shop = embedded.create("shop")
+    shop.reward(shop.decide(np.ones(384), {"a": dict.fromkeys(map(str, range(20)), 1)}).id, 1)
+    assert shop.bandit().summary(arms=["a"])["count"].to_list() == [1]
+
+
 def test_listed_arms_take_up_features_late_and_keep_their_log(store):
     listed = store.create("listed", [1, 2, 3])
     decisions = listed.decide_many([{"x": 1}] * 1200)

@@ -50,7 +50,8 @@ def _screen_further(
         # Such a learner fixes a kind at first sight, so a copy of it must draw, which is too slow for a commit.
         draft.draws_ahead |= learner.hashes
         uses["long_vectors"] = learner.bandit.policy.offers and has_long_vector(context)
-        (state.kinds | draft.kinds).check_room(bool(described) or uses["long_vectors"] or learner.hashes)
+        hashed = bool(described) or uses["long_vectors"] or learner.hashes
+        (state.kinds | draft.kinds).check_room(hashed, contexts.is_long_list(draft.form))
     if contexts.is_long_and_mixed(context) and (described or learner.hashes):
         raise InputError(
             "In this experiment, a long context with no names is one vector, of numbers only. "

@@ -24,13 +24,18 @@ def admit_policy(text: str, arms: Sequence[Arm]) -> None:
             f"{policy!r} would remember {window:,} updates, and an experiment's limit is {limits.WINDOW:,}. "
             "Use a shorter window, or discount=."
         )
-    if not arms:  # An open catalogue, of which a learner holds a bounded number of items.
-        arms = range(1 if policy.offers else MOST_HELD)
+    # A learner holds a bounded number of an open catalogue's items, and one that takes offers holds none.
+    spare = 0 if arms else 1 if policy.offers else MOST_HELD
     # A state's large arrays start as zeros, which take no memory until they are written.
-    problem = Problem(tuple(arms), features=2 if policy.contextual else 0, contexts=16)
-    with within_memory():
-        size = size_of(policy.resolve(problem).start(problem))
-    limits.check_state_size(f"{policy!r} on {len(arms):,} arms", size)
+    problem = Problem(tuple(arms), features=2 if policy.contextual else 0, contexts=16, spare=spare)
+    try:
+        with within_memory():
+            size = size_of(policy.resolve(problem).start(problem))
+    except InputError as error:
+        if arms:
+            raise
+        raise InputError(f"{policy!r} cannot serve an open catalogue, so give the experiment arms. {error}") from None
+    limits.check_state_size(f"{policy!r} on {problem.arms:,} arms", size)
 
 
 def admit_bandit(saved: bytes) -> Bandit:

@@ -64,6 +64,10 @@ def check_form(context: Context, form: str) -> None:
         )
 
 
-def is_long_and_mixed(context: Context) -> bool:
+def is_long_list(form: str | None) -> bool:
     """A learner that hashes takes a long list of numbers as one vector, and any other list as separate features."""
+    return form not in (None, NAMED, SINGLE) and len(example_of(form)) > _LONG_LIST
+
+
+def is_long_and_mixed(context: Context) -> bool:
     return type(context) is list and len(context) > _LONG_LIST and not {float, bool}.issuperset(map(type, context))

@@ -67,8 +67,11 @@ class Kinds:
                 raise InputError(f"The arm {shown(arm)}: {error}") from None
         return brings_more
 
-    def check_room(self, hashed: bool) -> None:
-        """Refuse more features than a learner can hold. One that hashes them has room for longer vectors."""
+    def check_room(self, hashed: bool, is_one_vector: bool) -> None:
+        """Refuse more features than a learner can hold. One that hashes them has room for longer vectors.
+
+        It takes a long context with no names as one vector, which is then one feature.
+        """
         most = limits.HASHED_NUMBERS if hashed else limits.FEATURES
         for owner, kinds in ("contexts", self.context), ("arms", self.arms):
             if len(kinds) > limits.FEATURES:
@@ -82,7 +85,7 @@ class Kinds:
                     f"The features of this experiment's {owner} would come to {numbers:,}, with each number of a "
                     f"vector counted, and the limit under its policy is {most:,}. Send shorter vectors."
                 )
-        if len(self.context) * len(self.arms) > limits.FEATURE_PAIRS:
+        if not is_one_vector and len(self.context) * len(self.arms) > limits.FEATURE_PAIRS:
             raise InputError(
                 f"{len(self.context):,} features of the context and {len(self.arms):,} of the arms make more than "
                 f"{limits.FEATURE_PAIRS:,} pairs. Send many numbers as one named vector, and flags as tags."
