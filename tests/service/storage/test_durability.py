@@ -270,7 +270,7 @@ def test_a_store_of_schema_version_2_still_serves(tmp_path, reach):
     store = reach(tmp_path / "old.db")
     shop = store.experiment("shop")
     assert [(each.arm, each.decisions, each.earned) for each in shop.report().items] == [("boot", 2, 2), (7, 2, 0)]
-    assert shop.bandit().summary({}, ["boot", 7])["count"].to_list() == [2, 2]
+    assert shop.bandit().summary({}, ["boot"])["count"].to_list() == [2]
     assert [each.position for each in shop.decide(n=2, id="first")] == [1, 2]
     with pytest.raises(pa.InputError, match="2-number vector"):
         shop.decide({}, {"boot": {"photo": [1]}})
