@@ -22,7 +22,7 @@ _CONSTANT = 16.0
 # A group with a smaller variance is left out of predictions, and taught only by one reward in so many.
 _DORMANT, _DORMANT_TURN = 1e-3, 4
 # A weight that will be used again is worth more to learn, so its doubt counts for more as its group's weights recur.
-_WORTH, _WORTH_OF_REUSE = 0.1, 0.08
+_WORTH, _WORTH_OF_REUSE = 0.3, 0.35
 # A weight's recent movement covers at most this much information: about so many clicks.
 _MEMORY = 40.0
 _REMEMBERED = 2048
@@ -92,7 +92,7 @@ class PairRegression(State):
                 matches, prior = self._group(context, c, arm, a, MATCHES)
                 m, v = self._posterior(table, match_key(context, c, arm, a), matches, prior)
                 mean, doubt = mean + matched * m * (prior > _DORMANT), doubt + matched**2 * v * (prior > _DORMANT)
-            variance, worth = variance + doubt, worth + doubt * (_WORTH + _WORTH_OF_REUSE * group[groups.REUSE] ** 2)
+            variance, worth = variance + doubt, worth + doubt * (_WORTH + _WORTH_OF_REUSE * group[groups.REUSE])
         out[0], out[1], out[2] = mean, variance, worth
 
     @outlined

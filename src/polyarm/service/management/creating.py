@@ -50,7 +50,7 @@ def _arms_and_policy(settings: Settings) -> dict[str, Any]:
         if arms is not None or settings.policy is not None:
             raise InputError("A saved Bandit brings its own arms and policy. Leave those two out.")
         bandit = admit_bandit(settings.bandit)
-        arms = None if _is_open(bandit) else validated(Settings, {"name": settings.name, "arms": bandit.arms}).arms
+        arms = None if bandit.is_open else validated(Settings, {"name": settings.name, "arms": bandit.arms}).arms
         policy = repr(bandit.policy)
     if arms is None and settings.margin is not None:
         raise InputError("margin is for a verdict among listed arms, which an open catalogue has not. Leave it out.")
@@ -62,7 +62,3 @@ def _arms_and_policy(settings: Settings) -> dict[str, Any]:
         "features": list(arms.values()) if isinstance(arms, dict) else None,
         "policy": policy,
     }
-
-
-def _is_open(bandit: Bandit) -> bool:
-    return bandit._arms.open
