@@ -38,6 +38,7 @@ quality: $(VENV)/bench
 	$(BIN)/python -m benchmarks.quality_plain
 	$(BIN)/python -m benchmarks.quality_traffic
 	$(BIN)/python -m benchmarks.quality
+	$(BIN)/python -m benchmarks.candidates
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.service.stopping
 	$(BIN)/python -m benchmarks.service.kill

@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-PARTS = ("simulation", "online", "batches", "processes", "insides", "cluster")
+PARTS = ("simulation", "online", "offers", "batches", "processes", "insides", "cluster")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Time polyarm beside its peers.")

@@ -39,6 +39,8 @@ CONTEXTUAL = {
     "kernel": "Thompson(Kernel(budget=16, window=25))",
     "logistic": "Thompson(Logistic())",
     "neural": "UCB(1, Neural(hidden=4, budget=16))",
+    "sparse": "Floor(Thompson(Sparse(discount=0.99)))",
+    "sparse-in-columns": "AdaptiveUCB(Sparse(slots=1024))",
     "regressor": "Greedy(Regressor(Ridge(), budget=50))",
 }
 

@@ -142,7 +142,29 @@ def learns_an_easy_problem(trial: Trial) -> None:
         arm = bandit.choose(context)
         bandit.update(arm, trial.reward(arm, context), context)
         hits.append(arm == trial.best(context))
-    share, chance = float(np.mean(hits[-1000:])), 1 / len(trial.arms)
+    _require_learning(hits[-1000:], len(trial.arms))
+
+
+def learns_from_offers(trial: Trial) -> None:
+    """No name comes twice, so only the features can tell. Halfway, a saved copy takes over."""
+    if not trial.policy.offers:
+        return
+    bandit, hits = Bandit(None, trial.policy, seed=0), []
+    for step in range(1000):
+        context = trial.context()
+        offer = {f"{step} {arm}": {"kind": str(arm)} for arm in trial.rng.permutation(len(trial.arms))}
+        if step == 500:
+            bandit, before = Bandit.from_bytes(bandit.to_bytes()), bandit.probabilities(context, offer)
+            require(bandit.probabilities(context, offer) == before, "a saved copy has other probabilities")
+        name = bandit.choose(context, offer)
+        arm = trial.arms[int(offer[name]["kind"])]
+        bandit.update(name, trial.reward(arm, context), context, features=offer[name])
+        hits.append(arm == trial.best(context))
+    _require_learning(hits[500:], len(trial.arms))
+
+
+def _require_learning(hits: list[bool], arms: int) -> None:
+    share, chance = float(np.mean(hits)), 1 / arms
     require(share > chance + 0.15 * (1 - chance), f"it takes the best arm in {share:.0%} of its later choices")
 
 
@@ -157,4 +179,5 @@ CHECKS = (
     arms_come_and_go,
     no_fraction_is_lost,
     learns_an_easy_problem,
+    learns_from_offers,
 )

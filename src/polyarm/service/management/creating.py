@@ -3,7 +3,6 @@
 import secrets
 from typing import Any
 
-from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError, shown
 from polyarm.policies.registry import parse_policy
 from polyarm.rules.split import Split
