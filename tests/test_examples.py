@@ -32,6 +32,10 @@ def test_decide_learns_that_video_suits_phones(run):
     assert out.endswith("For a phone: video\n")
 
 
+def test_route_sends_each_topic_to_the_model_that_is_worth_its_cost(run):
+    assert run("route.py") == "chat: small\ncode: coder\nproofs: large\n"
+
+
 def test_evaluate_saves_a_better_policy(run):
     assert "by device and age beats the logged policy" in run("evaluate.py")
     assert set(pa.Bandit.load("best.polyarm").features) == {"device", "age"}

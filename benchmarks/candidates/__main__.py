@@ -52,13 +52,34 @@ PROBLEMS = {
     "clean": films("clean", movielens.CLEAN, 4),
     "noisy": films("noisy", movielens.NOISY, 12),
     "unseen": films("clean, the unseen half of the users", movielens.CLEAN, 4, 15_000, users=slice(1, None, 2)),
-    "field": Problem("One field of 1,000 values: right choices at the end", made_up.one_field, right_at_the_end, 2, {"told": told.per_context}),
-    "fields": Problem("30 fields of thousands of values: mean reward", made_up.many_fields, reward, 3, {"told": told.field_ucb}),
-    "slates": Problem("Slates of 3 among 20: clicks lost in the last fifth", made_up.slates, partial(lost, share=0.2), 40, {"told": told.biased_thompson}, True),
-    "ranker": Problem("50 of 500 changing items, with a score: clicks a slate", made_up.ranked, reward, 3, {"told": told.score_ucb, "the ranker": players.ranker}),
+    "field": Problem(
+        "One field of 1,000 values: right choices at the end",
+        made_up.one_field,
+        right_at_the_end,
+        2,
+        {"told": told.per_context},
+    ),
+    "fields": Problem(
+        "30 fields of thousands of values: mean reward", made_up.many_fields, reward, 3, {"told": told.field_ucb}
+    ),
+    "slates": Problem(
+        "Slates of 3 among 20: clicks lost in the last fifth",
+        made_up.slates,
+        partial(lost, share=0.2),
+        40,
+        {"told": told.biased_thompson},
+        True,
+    ),
+    "ranker": Problem(
+        "50 of 500 changing items, with a score: clicks a slate",
+        made_up.ranked,
+        reward,
+        3,
+        {"told": told.score_ucb, "the ranker": players.ranker},
+    ),
     "prices": Problem("20 prices: revenue lost", made_up.prices, lost, 16, {"told": told.demand_thompson}, True),
     "vectors": Problem("100 items, vectors of 32 × 32: mean reward", made_up.vectors, reward, 2),
-}  # fmt: skip
+}
 
 
 def scores(problem: Problem, player: Player, seeds: int, make: Callable[[int], Traffic] | None = None) -> Floats:

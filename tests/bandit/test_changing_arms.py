@@ -28,7 +28,7 @@ CONTEXTUAL = [
     "Thompson(Logistic())",
     "UCB(1, Neural(hidden=4, budget=16))",
 ]
-CASES = [(text, False, False) for text in PLAIN] + [(text, True, False) for text in CONTEXTUAL] + [("Auto", True, True)]
+CASES = [(text, False, False) for text in PLAIN] + [(text, True, False) for text in CONTEXTUAL] + [("SoftUCB(Linear())", True, True)]
 
 
 def history(bandit, contextual, described, steps=150):
@@ -66,7 +66,7 @@ def test_a_change_in_place_equals_a_move_to_a_new_state(text, contextual, descri
     assert bandit._arms.names != moved._arms.names
 
 
-@pytest.mark.parametrize(("text", "contextual", "described"), CASES)
+@pytest.mark.parametrize(("text", "contextual", "described"), [*CASES, ("Auto()", True, True)])
 def test_a_copy_saved_after_any_change_resumes_exactly(text, contextual, described):
     bandit = started(text, described)
     for context in history(bandit, contextual, described, steps=70):

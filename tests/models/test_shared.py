@@ -57,6 +57,6 @@ def test_features_are_never_dropped_in_silence():
     with pytest.raises(pa.InputError, match="cannot use the arms' features"):
         pa.Bandit(SHOP, pa.UCB())
     with pytest.raises(pa.InputError, match="needs them too"):
-        pa.Bandit(SHOP).add_arm("cap")
+        pa.Bandit(SHOP, "UCB(model=Linear())").add_arm("cap")
     with pytest.raises(pa.InputError, match="cannot have any"):
-        pa.Bandit(2).add_arm("cap", {"price": 1})
+        pa.Bandit(2, "UCB(model=Linear())").add_arm("cap", {"price": 1})

@@ -49,8 +49,7 @@ class BanditBase:
         self._state, self._capacity, self._singled_out = memory.state, problem.arms, problem.singled_out
         self._x, self._some, self._catalogue = self._state._x, self._state._some, schema.catalogue
         self._bytes = self._x.view(np.uint8).data
-        if schema.catalogue:
-            self._some[:] = self._state._all
+        self._places = np.arange(schema.places)
         found = (part for part, _ in parts(self._state) if isinstance(part, Numbering))
         self._contexts = next(found) if schema.policy.keyed else None
         self._edition += 1

@@ -57,7 +57,7 @@ def dump(schema: BanditSchema, memory: Memory[BanditState]) -> bytes:
     gone = list(arms.gone.values())
     if catalogue := schema.catalogue:
         described, arrays["vectors"] = to_json([*catalogue.features.values(), *(each or {} for each in gone)])
-        offers = {"room": schema.room, "places": schema.places, "fields": encoder_fields(catalogue.encoder)}
+        offers = {"room": schema.room[2:] if schema.room else None, "places": schema.places, "fields": encoder_fields(catalogue.encoder)}
         offers, gone = offers | {"registered": described[: len(arms.names)]}, described[len(arms.names) :]
     header = {
         "version": VERSION,
@@ -181,8 +181,8 @@ def _offering(schema: BanditSchema, saved: dict[str, Any], vectors: NDArray[Any]
     described = from_json([*saved["registered"], *arms.gone.values()], vectors)
     arms.gone.update(zip(list(arms.gone), described[len(arms.names) :], strict=True))
     catalogue = Catalogue.of(dict(zip(arms.index, described, strict=False)), encoder_from(saved["fields"]))
-    # Room for requests holds nothing that was learned, so it starts small again.
-    room = Room(*(count("room", each, least=0) for each in saved["room"]))._replace(length=ENTRY, longest=ENTRY)
+    # Room for a request itself holds nothing that was learned, so it starts small again.
+    room = Room(ENTRY, ENTRY, *(count("room", each, least=0) for each in saved["room"]))
     if len(catalogue.features) != len(arms.names) or not schema.concrete.offers or not room.slots:
         raise ValueError("offers")
     return dataclasses.replace(

@@ -56,8 +56,11 @@ class Offering(ChangingArms):
             given = self._encoded(catalogue, context)
             request = encoder.request(given, arms)
             self._fit(catalogue, len(request), [given, *arms], context is not None)
-        self._bytes[: len(request)] = request
+        self._hand(request, len(names))
         return names
+
+    def _hand(self, request: bytes, arms: int) -> None:
+        self._bytes[: len(request)], self._some[:arms] = request, self._places[:arms]
 
     def _encoded(self, catalogue: Catalogue, context: Any) -> bytes:
         if context is None:
@@ -78,8 +81,7 @@ class Offering(ChangingArms):
 
         def set_each() -> Iterator[int]:
             for row, context in enumerate(given):
-                request = encoder.request(context, arms)
-                self._bytes[: len(request)] = request
+                self._hand(encoder.request(context, arms), len(arms))
                 yield row
 
         return names, len(given), set_each()

@@ -84,7 +84,7 @@ class RequestEncoder:
                 f"These {len(arms):,} arms and their context come to {length:,} numbers, and the limit is "
                 f"{MOST_NUMBERS:,}. Offer fewer at a time."
             )
-        return b"".join([entry(length, len(arms), len(self.contexts.fields), len(self.arms.fields)), context, *arms])
+        return b"".join([entry(length, len(arms), 0, 0), context, *arms])
 
     def fits(self, room: Room, length: int, longest: int) -> bool:
         """Does a request of so many bytes, whose longest context or arm has so many?"""

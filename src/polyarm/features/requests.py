@@ -8,8 +8,8 @@ terms and the arms' are numbered apart.
 """
 
 ENTRY = 4
-# The header: the request's length, its count of arms, and how many features contexts and arms have had.
-LENGTH, ARMS, FEATURES = 0, 1, 2
+# The header: the request's length, and its count of arms.
+LENGTH, ARMS = range(2)
 # The places in an entry.
 KIND, TERM, KEY, AMOUNT = range(ENTRY)
 # The kinds of entry. A NAME or a VALUE has a hash as its key. A NUMBER is its amount. A VECTOR has its length as its

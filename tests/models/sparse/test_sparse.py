@@ -45,7 +45,7 @@ def test_it_finds_the_pair_of_fields_that_matters_among_others():
 
 def test_a_match_counts_for_values_that_it_has_never_seen():
     def row(step, same):
-        return step, same, {"wants": f"v{step}"}, {"tags": [f"v{step if same else -1}", "other"]}
+        return step, same, {"wants": f"v{step}"}, {"tags": [f"v{step if same else -1 - step}", "other"]}
 
     bandit = fitted([row(step, step % 2 == 0) for step in range(600)])
     values = bandit.values({"wants": "new"}, {"a": {"tags": ["new", "other"]}, "b": {"tags": ["newer", "other"]}})

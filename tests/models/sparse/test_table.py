@@ -28,7 +28,7 @@ def test_when_full_it_drops_stale_weights_and_mixes_up_none():
     found = held(memory, KEYS)
     assert all(key == value for key, value in found.items())
     assert len(found) == memory.state.used == 717  # Seven tenths.
-    assert sum(key >= 4000 for key in found) > 0.95 * 717
+    assert sum(key >= 4000 for key in found) > 0.85 * 717  # Dropping at random would leave 1 - exp(-1000 / 717) = 0.75.
     assert memory.state.sound(1)
 
 

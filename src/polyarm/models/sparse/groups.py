@@ -19,8 +19,8 @@ GAINS = np.array([1.0] * 9 + [1.6, 2.6, 4.0])
 _IF_IT_MATTERS = np.array([0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.3, 0.05, 1e-3, 1e-4, 1e-5])
 _IF_IT_MATTERS /= _IF_IT_MATTERS.sum()
 _FIRST_VARIANCE = float(_IF_IT_MATTERS @ VARIANCES)
-# Losses count by half, as groups that overlap are judged apart. A prior that is out of favour can come back from here.
-_TEMPER, _FURTHEST = 0.5, 20.0
+# No prior's log odds fall further behind than this, so that it can come back if the world changes.
+_FURTHEST = 20.0
 
 # A group's record. Its prior's variance is 0 until it is first taught, and `GAIN` is in excess of 1.
 VARIANCE, GAIN = range(2)
@@ -71,7 +71,7 @@ def weigh(record: Floats, priors: Floats, odds: float, losses: Floats) -> None:
     """Set the group's variance and gain to their posterior means, given each prior's latest loss."""
     scores, best, whole, variance, gain = priors[_SCORES], -math.inf, 0.0, 0.0, 0.0
     for k in range(VARIANCES.size):
-        scores[k] -= _TEMPER * losses[k]
+        scores[k] -= losses[k]
         best = greater(best, scores[k])
     for k in range(VARIANCES.size):
         scores[k] = greater(scores[k] - best, -_FURTHEST)

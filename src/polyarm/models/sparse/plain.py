@@ -34,7 +34,6 @@ class PlainBeliefs(Beliefs):
     def _write(self, x: Floats, arms: Ints) -> None:
         request, features = self._request, self._features
         request[requests.LENGTH], request[requests.ARMS] = ENTRY * (1 + features + arms.size), arms.size
-        request[requests.FEATURES] = features
         for j in range(features):
             self._enter(j, requests.NUMBER, FIRST_TERM + NUMBER_TERMS * j, 0.0, x[j])
         for i in range(arms.size):

@@ -25,6 +25,8 @@ _DORMANT, _DORMANT_TURN = 1e-3, 4
 _WORTH, _WORTH_OF_REUSE = 0.3, 0.35
 # A weight's recent movement covers at most this much information: about so many clicks.
 _MEMORY = 40.0
+# After a change a group predicts badly, and its variance falls. It must still be able to drift, as if it had this one.
+_LEAST_MOVING = 0.2
 _REMEMBERED = 2048
 
 
@@ -143,6 +145,7 @@ class PairRegression(State):
         group, prior = self._group(context, c, arm, a, kind)
         error, whole, shifts, doubts = surprise._error, surprise._whole, self._shifts, self._doubts
         pull, mean, variance, movement, new, gaps = error / (whole * surprise._unit), 0.0, 0.0, 0.0, 0, 0.0
+        moving = greater(prior, _LEAST_MOVING)
         fill(shifts, VARIANCES.size, 0.0)
         fill(doubts, VARIANCES.size, 0.0)
         for i in range(size):
@@ -160,7 +163,7 @@ class PairRegression(State):
                 precision + information * amount,
                 shift + information * (error + spread * shift),
             )
-            movement += amount * weight[TRACE]
+            movement, spread = movement + amount * weight[TRACE], amount * moving / (1.0 + moving * precision)
             replaced = lesser(greater(spread * amount, amount * amount / _MEMORY) / whole, 1.0)
             weight[TRACE], weight[DRIFT], weight[TIME] = (
                 (1.0 - replaced) * weight[TRACE] + spread * pull,
@@ -173,4 +176,4 @@ class PairRegression(State):
         surprise.losses(shifts, doubts, priors[groups.USUAL])
         weigh(group, priors, odds_of(context, c, arm, a, kind), shifts)
         count_uses(group, size, new, gaps)
-        drift(group, prior, movement, pull, 1.0 / whole)
+        drift(group, moving, movement, pull, 1.0 / whole)

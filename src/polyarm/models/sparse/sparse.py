@@ -187,6 +187,6 @@ class SparseBeliefs(Beliefs):
 
 
 def _spread(mean: float, variance: float, doubt: float, chance: float, amount: float, amount_doubt: float) -> float:
-    """Of chance × amount. That of the chance is taken on the side of a higher reward, which is what exploring is for."""
+    """Of chance × amount. The chance's is taken on the side of a higher reward, which is what exploring is for."""
     hoped = logistic(log_odds(mean + math.copysign(math.sqrt(doubt), amount), variance)) if doubt > 0.0 else chance
     return math.sqrt(((hoped - chance) * amount) ** 2 + chance * chance * amount_doubt)

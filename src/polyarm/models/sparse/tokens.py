@@ -15,7 +15,7 @@ from polyarm.models.sparse.scales import NumberScales, VectorScales
 # Stands for the value of a token that can equal no other's.
 NO_VALUE = -1.0
 # Before any reward: about how many of a side's features matter, and the probability that an arm's name does.
-_FEATURES_THAT_MATTER, _NAME_ODDS = 2.5, 0.8
+_FEATURES_THAT_MATTER, _NAME_ODDS = 2.0, 0.8
 # The spacing of a curve's knots, in standard deviations, and how far out the line goes.
 _COARSE, _FINE, _LONGEST_LINE = 1.5, 0.4, 4.0
 # How likely each further reading of a number is to matter, relative to the line.
@@ -42,24 +42,25 @@ class Tokens(State):
     @outlined
     def read(self, x: Floats, at: int, learn: bool) -> int:
         """Take the entries from `at` up to the next arm's, and return where that starts."""
-        start, end = at, int(x[requests.LENGTH])
-        odds = _FEATURES_THAT_MATTER / (2.0 + max(x[requests.FEATURES + self._side], 1.0))
+        start, end, features = at, int(x[requests.LENGTH]), 0
         self._size = self._runs = 0
         self._begin(requests.CONSTANT_TERM, 1.0)
         self._add(0, 1.0, NO_VALUE)
         while at < end and (x[at + KIND] != NAME or (at == start and self._side == requests.ARM)):
             kind, term, key, amount = x[at + KIND], int(x[at + TERM]), x[at + KEY], x[at + AMOUNT]
-            at += ENTRY
+            at, features = at + ENTRY, features + (term != self._terms[self._runs - 1] and kind != NAME)
             if kind == VECTOR:
-                self._read_vector(term, int(key), x[at : at + int(amount)], odds, learn)
+                self._read_vector(term, int(key), x[at : at + int(amount)], learn)
                 at += int(amount)
             elif kind == NUMBER:
-                self._read_number(term, amount, odds, learn)
+                self._read_number(term, amount, learn)
             else:
                 if term != self._terms[self._runs - 1]:
-                    self._begin(term, _NAME_ODDS if kind == NAME else odds)
+                    self._begin(term, _NAME_ODDS if kind == NAME else 1.0)
                 self._add(int(key), amount, key)
         self._starts[self._runs] = self._size
+        for run in range(1 + self._side, self._runs):
+            self._odds[run] *= _FEATURES_THAT_MATTER / (2.0 + features)
         return at
 
     def _begin(self, term: int, odds: float) -> None:
@@ -71,28 +72,28 @@ class Tokens(State):
         i, self._size = self._size, self._size + 1
         self._keys[i], self._amounts[i], self._values[i] = scramble(self._salt + np.uint64(key)), amount, value
 
-    def _read_number(self, term: int, value: float, odds: float, learn: bool) -> None:
+    def _read_number(self, term: int, value: float, learn: bool) -> None:
         if learn:
             self.numbers.learn(term, value)
         z = self.numbers.standard(term, value)
         if abs(z) > 2.0:  # Beyond this, each knot is further from the last, so a long tail takes few.
             z = math.copysign(2.0 + math.log(min(abs(z), 1e9) - 1.0), z)
-        self._begin(term, odds)
+        self._begin(term, 1.0)
         self._add(0, min(max(z, -_LONGEST_LINE), _LONGEST_LINE), NO_VALUE)
-        for curve, spacing, share in (1, _COARSE, _COARSE_ODDS), (2, _FINE, _FINE_ODDS):
+        for curve, spacing, odds in (1, _COARSE, _COARSE_ODDS), (2, _FINE, _FINE_ODDS):
             knot = math.floor(z / spacing)
             past, key = z / spacing - knot, 1000 * self.numbers.epochs[term] + 500 + int(knot)
-            self._begin(term + curve, share * odds)
+            self._begin(term + curve, odds)
             self._add(key, 1.0 - past, NO_VALUE)
             self._add(key + 1, past, NO_VALUE)
         if abs(value) < 2.0**62 and value == math.floor(value):
-            self._begin(term + 3, _CATEGORY_ODDS * odds)
+            self._begin(term + 3, _CATEGORY_ODDS)
             self._add(int(value) & (2**63 - 1), 1.0, abs(value))
 
-    def _read_vector(self, term: int, column: int, vector: Floats, odds: float, learn: bool) -> None:
+    def _read_vector(self, term: int, column: int, vector: Floats, learn: bool) -> None:
         if learn:
             self.vectors.learn(column, vector)
-        self._begin(term, odds)
+        self._begin(term, 1.0)
         first, self._dense[self._runs - 1] = self._size, True
         keys, values, salt = self._keys[first:], self._values[first:], self._salt
         for j in range(vector.size):
