@@ -162,7 +162,7 @@ def test_estimated_propensities_undo_a_skew_that_the_context_explains(shop):
         ({"model": pa.Linear(), "estimator": "ips"}, "uses no model"),
         ({"adaptive": "yes"}, "True, False or None"),
         ({"seed": -1}, "seed is -1"),
-        ({"estimator": "replay", "position": "age"}, "not a slate"),
+        ({"estimator": "replay", "position": "reward"}, "not a slate"),
         ({"policies": []}, "0 candidates"),
         ({"policies": [3]}, "A candidate is a policy"),
         ({"policies": pa.Auto}, "is a class"),

@@ -26,7 +26,9 @@ def _file(name: str, help: str, exists: bool = False) -> Any:
 
 
 def evaluate(
-    log: Annotated[Path, typer.Argument(metavar="LOG", help="A table with a row for each past decision.")],
+    log: Annotated[
+        Path, typer.Argument(metavar="LOG", help="A table with a row for each past decision, or a Vowpal Wabbit log.")
+    ],
     arm: options.Arm = None,
     reward: Annotated[str | None, _column("What each decision earned.")] = None,
     propensity: Annotated[
@@ -35,7 +37,11 @@ def evaluate(
     context: Annotated[list[str] | None, _column("Known before the decision. Repeat it, or use commas.")] = None,
     unit: Annotated[str | None, _column("The user, where one has several rows.")] = None,
     position: Annotated[str | None, _column("The place in a slate.")] = None,
-    eligible: Annotated[str | None, _column("The arms on offer in each row.")] = None,
+    slate: Annotated[str | None, _column("What the rows of one slate share, if they are not in order.")] = None,
+    eligible: Annotated[str | None, _column("The arms on offer in each row, with or without features.")] = None,
+    arm_features: Annotated[
+        Path | None, _file("--arm-features", "A table of the arms' features, with an 'arm' column.", True)
+    ] = None,
     encoding: options.Encoding = None,
     policy: options.Policies = None,
     bandit: Annotated[list[Path] | None, _file("--bandit", "A saved bandit, as a candidate.", True)] = None,
@@ -57,7 +63,8 @@ def evaluate(
 
     With no candidate, each fixed arm and the usual learners are tried, and ranked.
     """
-    _check_outputs([path for path in (plot, page, winner) if path], [log, *(bandit or ()), *(probabilities or ())])
+    inputs = [log, *(bandit or ()), *(probabilities or ()), *filter(None, [arm_features])]
+    _check_outputs([path for path in (plot, page, winner) if path], inputs)
 
     import polyarm as pa
     from polyarm.core import executors
@@ -75,7 +82,9 @@ def evaluate(
             context=_split(context),
             unit=unit,
             position=position,
+            slate=slate,
             eligible=eligible,
+            arm_features=arm_features,
             encoding=encoding,
             estimator=estimator,
             adaptive=adaptive,

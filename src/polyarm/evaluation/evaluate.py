@@ -40,7 +40,9 @@ def evaluate(
     context: str | Iterable[str] | None = None,
     unit: str | None = None,
     position: str | None = None,
+    slate: str | None = None,
     eligible: str | None = None,
+    arm_features: object = None,
     encoding: str | None = None,
     estimator: str = "dr",
     model: Model | None = None,
@@ -56,11 +58,14 @@ def evaluate(
 
     `arm`, `reward` and `propensity` name columns, and default to those names. `propensity` may also be one
     number, or "estimate". `context` names what was known before each decision, `unit` the user behind repeated
-    rows, `position` the place in a slate, and `eligible` the arms on offer. An experiment's log needs no names.
+    rows, `position` the place in a slate, `slate` what its rows share, and `eligible` the arms on offer, with or
+    without their features. `arm_features` is a dict by name, or a table with an `arm` column. The log of an
+    experiment, of Vowpal Wabbit or of Azure Personalizer needs no names.
     `encoding` is that of the files, if they are text; left out, it is guessed.
 
     `estimator` is "dr", "ips", "snips", "dm" or "replay". `model` predicts rewards for "dr" and "dm":
-    `Linear()` with a context, unless given. `adaptive` says whether a learning policy wrote the log, in the
+    `Linear()` with a context and `Sparse()` with offers, unless given.
+    `adaptive` says whether a learning policy wrote the log, in the
     order of its rows; left out, the propensities tell. `seed` fixes the folds. An `executor` (a Dask client, or
     one from `concurrent.futures`) scores parts of the log and fits slow learners, with the same result.
 
@@ -69,14 +74,16 @@ def evaluate(
     >>> evaluate(log, [pa.Always("a")], estimator="ips").summary()["policy", "value", "verdict"].rows()
     [('logged', 0.5, None), ("Always('a')", 0.5, 'cannot tell')]
     """
-    _check_options(estimator, model, adaptive, position)
+    _check_options(estimator, model, adaptive)
     # Every candidate gets the same seed, so that none depends on the others in the call.
     fold_seed, own_seed = np.random.default_rng(int(seed_word(seed))).integers(2**62, size=2).tolist()
     entries = None if policies is None else read_entries(policies, encoding)
     if context is not None:
         context = list(context) if isinstance(context, Iterable) and not isinstance(context, str) else [context]
-    columns = Columns(arm, reward, propensity, context, unit, position, eligible, encoding)
+    columns = Columns(arm, reward, propensity, context, unit, position, eligible, encoding, slate, arm_features)
     given = read_log(log, columns, [name for entry in (entries or {}).values() for name in arms_of(entry)])
+    if estimator == "replay" and given.position is not None:
+        raise InputError("Replay follows one choice at a time, not a slate. Use 'dr', or one position's rows.")
     if model is not None:
         check_rewards(model, model.reward_range, given)
 
@@ -123,7 +130,7 @@ def evaluate(
     return Report(title, clean.reward_name, baseline, results, notes + weight_notes(clean, results))
 
 
-def _check_options(estimator: object, model: object, adaptive: object, position: object) -> None:
+def _check_options(estimator: object, model: object, adaptive: object) -> None:
     if not isinstance(estimator, str) or estimator not in ESTIMATORS:
         raise InputError(f"The estimator is {shown(estimator)}. Expected one of {listed(ESTIMATORS)}.")
     if model is not None and not isinstance(model, Model):
@@ -132,13 +139,11 @@ def _check_options(estimator: object, model: object, adaptive: object, position:
         raise InputError(f"The estimator {estimator!r} uses no model. Leave the model out, or use 'dr'.")
     if adaptive is not None and not isinstance(adaptive, bool):
         raise InputError(f"adaptive is {shown(adaptive)}. Expected True, False or None.")
-    if estimator == "replay" and position is not None:
-        raise InputError("Replay follows one choice at a time, not a slate. Use 'dr', or one position's rows.")
 
 
 def _candidate(entry: Entry, given: Log, clean: Log, seed: int, estimator: str) -> Candidate:
     if isinstance(entry, Table):
         return TableCandidate(entry, clean)
     if isinstance(entry, Bandit):
-        return BanditCandidate(entry, given, seed)
+        return BanditCandidate(entry, given)
     return PolicyCandidate(entry, clean, seed, explores=estimator == "replay")

@@ -25,6 +25,8 @@ _FETCHED_CELLS = 2**24
 # In a shorter table, handing a column to a thread costs more than parsing it.
 _THREADED_ROWS = 50_000
 
+CONTEXT_PREFIX = "context."
+
 Wanted = Sequence[str] | Callable[[str], bool] | None
 
 
@@ -89,6 +91,10 @@ class Table:
     taken: Ints | None = field(default=None, repr=False)
     nested: Source | None = field(default=None, repr=False)
     """The cells as they were before the fields of structs became columns, if there are structs."""
+    decisions: bool = False
+    """Whether the format is that of a log, so that its reader has named the columns for what they hold."""
+    notes: tuple[str, ...] = ()
+    """What the reader changed or left out."""
 
     def __len__(self) -> int:
         return self.rows

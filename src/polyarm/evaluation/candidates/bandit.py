@@ -1,6 +1,8 @@
 """A fitted bandit as a candidate: it is judged as it stands, exploration and all."""
 
-import contextlib
+import functools
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,32 +10,38 @@ import polars as pl
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, listed
-from polyarm.evaluation.candidates.bandit_policy import BanditPolicy, Form, as_table, columns_of
+from polyarm.evaluation.candidates.bandit_policy import BanditPolicy, copied
 from polyarm.evaluation.candidates.candidate import Candidate, TargetPolicy
-from polyarm.evaluation.candidates.policy import is_costly, is_fixed
+from polyarm.evaluation.candidates.policy import is_costly, is_fixed, names_for
+from polyarm.evaluation.candidates.seat import Seat, is_open
 from polyarm.evaluation.log.log import Log, thinned
 from polyarm.features.batches import as_sequences
 from polyarm.features.keys import has_met
 
 PROBED_ROWS = 1000
+#: Turns a log's contexts into the form that a bandit takes.
+Form = Callable[[Any], Any]
 
 
 class BanditCandidate(Candidate):
-    def __init__(self, bandit: Bandit, log: Log, seed: int) -> None:
-        self._bandit, self._log = bandit, log
-        # A copy, so that a bandit still at work cannot change while it is judged. One over a user's own
-        # estimator cannot be copied.
-        with contextlib.suppress(InputError):
-            self._bandit = Bandit.from_bytes(bandit.to_bytes())
-        self._seed, self._columns, self._form = seed, columns_of(bandit, log), _form(self._bandit, log)
-        self.contextual = self._form is not None
-        self.costly = self.contextual and is_costly(bandit.policy)
+    def __init__(self, bandit: Bandit, log: Log) -> None:
+        # A copy, so that a bandit still at work cannot change while it is judged.
+        self._bandit, self._log = copied(bandit), log
+        form, takes_offers = _form(self._bandit, log), self._bandit.arm_features is not None
+        names = [*names_for(bandit.policy, log), *self._bandit.arms] if is_open(bandit) else self._bandit.arms
+        contexts = None if form is None else functools.partial(_contexts, form)
+        self._seat = Seat.of(names, log, contexts, self._bandit if takes_offers else None)
+        self.contextual = form is not None
+        self.costly = log.wide or self._seat.offered or (self.contextual and is_costly(bandit.policy))
+        self.ignores_features = log.described and not takes_offers and not is_fixed(bandit.policy)
         self.as_bandit = lambda: self._bandit
 
     def target_policy(self, rows: Ints) -> TargetPolicy:
-        policy = self._bandit.policy
-        random = None if is_fixed(policy) else np.random.default_rng([self._seed, rows[0]])
-        return BanditPolicy(policy, self._bandit, self._columns, self._form, random).simplified(self._log)
+        return BanditPolicy(self._bandit.policy, self._bandit, self._seat, ranks=True).for_part(self._log)
+
+
+def _contexts(form: Form, log: Log, rows: Ints) -> Any:
+    return form(log.contexts(rows))
 
 
 def _form(bandit: Bandit, log: Log) -> Form | None:
@@ -61,7 +69,7 @@ def _form(bandit: Bandit, log: Log) -> Form | None:
             f"{bandit!r} learned from {listed(absent)}, but the context names only {listed(context.columns)}. "
             "Name every feature that it uses; a column of empty cells stands for a missing one."
         )
-    return as_table
+    return pl.DataFrame.clone
 
 
 def _form_of_keys(bandit: Bandit, context: pl.DataFrame) -> Form:

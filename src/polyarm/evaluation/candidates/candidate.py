@@ -11,8 +11,8 @@ from polyarm.core.errors import InputError, listed
 from polyarm.evaluation.log.log import Log
 from polyarm.tables.table import Table
 
-#: The policy under evaluation: a function that gives its probabilities in some rows, rows by arms; or, if all rows
-#: are alike, the probabilities themselves.
+#: The policy under evaluation: a function that gives its probabilities in some rows, in the log's columns; or, if
+#: all rows are alike, the probabilities themselves.
 TargetPolicy = Callable[[Log, Ints], Floats] | Floats
 # Probabilities in a file are often rounded.
 TOLERANCE = 0.011
@@ -23,6 +23,8 @@ class Candidate:
     learns = False
     #: Whether a row costs so much that only a sample of a long log is used.
     costly = False
+    #: Whether it would have used the arms' features if it could.
+    ignores_features = False
     #: Makes the bandit to ship, if the candidate can be one.
     as_bandit: Callable[[], Bandit] | None = None
 
@@ -64,8 +66,19 @@ class TableCandidate(Candidate):
 
 
 def _look_up(columns: dict[int, Floats], log: Log, rows: Ints) -> Floats:
+    if log.wide:
+        return _look_up_offers(columns, log, rows)
     found = np.zeros((len(log.arms), len(rows)))
     for arm, values in columns.items():
         found[arm] = values[rows]
     found /= found.sum(axis=0)
     return found.T
+
+
+def _look_up_offers(columns: dict[int, Floats], log: Log, rows: Ints) -> Floats:
+    offered = log.columns(rows)
+    found, total = np.zeros(offered.shape), np.zeros(len(rows))
+    for arm, values in columns.items():
+        found += (offered == arm) * values[rows, np.newaxis]
+        total += values[rows]
+    return found / total[:, np.newaxis]

@@ -9,6 +9,7 @@ import numpy as np
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.evaluation.candidates.policy import named_arms
+from polyarm.evaluation.candidates.seat import is_open
 from polyarm.evaluation.log.log import LOGGED, Log, arm_text
 from polyarm.models.linear.linear import Linear
 from polyarm.policies.auto import Auto
@@ -16,6 +17,7 @@ from polyarm.policies.registry import as_policy
 from polyarm.rules.always import Always
 from polyarm.rules.base.rule import Policy
 from polyarm.rules.greedy import Greedy
+from polyarm.rules.uniform import Uniform
 from polyarm.tables.reader import read_table
 from polyarm.tables.table import Table
 
@@ -48,11 +50,19 @@ def read_entries(given: object, encoding: str | None = None) -> dict[str, Entry]
 
 
 def usual_entries(log: Log) -> dict[str, Entry]:
-    """Each fixed arm (the most shown, if there are very many), and the learners that suit the log."""
-    most_shown = np.argsort(-np.bincount(log.arm), kind="stable")[:MOST_DEFAULT_ARMS]
+    """Each fixed arm (the most shown, if there are very many), and the learners that suit the log.
+
+    Where arms come and go, only one that is usually on offer makes a policy, and a random choice is the yardstick.
+    """
+    counts, changing = np.bincount(log.arm), log.wide or log.described
+    if changing and log.offers is not None:
+        counts *= log.offers.counts(np.arange(len(log)), len(log.arms))[: log.shown] > len(log) / 2
+    most_shown = np.argsort(-counts, kind="stable")[: min(MOST_DEFAULT_ARMS, np.count_nonzero(counts))]
     arms = [log.arms[arm] for arm in sorted(most_shown)]
     policies: list[Policy] = [Always(int(arm) if log.integer_arms else arm) for arm in arms]
-    if log.context is not None:
+    if changing:
+        policies.append(Uniform())
+    elif log.context is not None:
         policies.append(Greedy(Linear()))
     return {repr(policy): policy for policy in [*policies, Auto()]}
 
@@ -60,6 +70,8 @@ def usual_entries(log: Log) -> dict[str, Entry]:
 def arms_of(entry: Entry) -> list[str]:
     if isinstance(entry, Table):
         return list(entry.columns)
+    if isinstance(entry, Bandit) and is_open(entry):
+        return []
     return list(map(arm_text, entry.arms if isinstance(entry, Bandit) else named_arms(entry)))
 
 

@@ -63,6 +63,9 @@ class Replay(State):
 def replay(candidate: PolicyCandidate, group: Ints, sums: WeightedSums) -> int:
     """Run a policy along its log and into the sums. Returns how many steps it learned from."""
     log, policy = candidate.log, candidate.policy
+    log.check_narrow("Replay", "Use 'dr'.")
+    if log.featured:
+        raise InputError("Replay cannot use the arms' features. Use 'dr'.")
     rows = np.arange(len(log))
     if candidate.costly:
         rows = thinned(rows, COSTLY_JUDGED)
@@ -77,7 +80,7 @@ def replay(candidate: PolicyCandidate, group: Ints, sums: WeightedSums) -> int:
 
     # A policy that names an arm outside the log is replayed on the arms that the log shows.
     problem = Problem(
-        tuple(candidate.names[: log.shown]),
+        tuple(candidate.seat.names[: log.shown]),
         encoder.width,
         contexts=1 << distinct.bit_length(),
         first_names=tuple(candidate.names),
@@ -86,7 +89,7 @@ def replay(candidate: PolicyCandidate, group: Ints, sums: WeightedSums) -> int:
     memory = Memory(Replay(policy.resolve(problem).start(problem), problem, bar, seed_word(candidate.seed)))
     table, numbers = np.zeros((1, 1)), np.zeros(1)
     run = memory.method("run", table, table > 0, numbers.astype(np.int64), numbers, numbers, numbers, long=True)
-    for chunk in log.chunks(rows):
+    for chunk in log.chunks(rows, every_arm=True):
         x = encoder.encode_many(log.contexts(chunk)) if candidate.contextual else np.zeros((len(chunk), 0))
         eligible = log.eligible(chunk)
         mask = np.ones((len(chunk), log.shown), bool) if eligible is None else eligible[:, : log.shown].copy()

@@ -90,10 +90,10 @@ def _train(learners: list[PolicyCandidate], log: Log, rows: Ints, executor: Any)
     """Each learner learns a fold. A cheap one does so here, in less time than the fold would take to travel."""
     for learner in learners:
         if not learner.costly:
-            learner.advance(train(learner.policy, learner.bandit, log, rows))
+            learner.advance(train(learner.policy, learner.bandit, learner.seat, log, rows))
     if costly := [learner for learner in learners if learner.costly]:
         sample = log.take(_share_of(COSTLY_FITTED, rows, log))
-        calls = ((learner.policy, learner.bandit, sample, np.arange(len(sample))) for learner in costly)
+        calls = ((learner.policy, learner.bandit, learner.seat, sample, np.arange(len(sample))) for learner in costly)
         bandits = ordered_results(executor, train, calls, ahead=PARTS_UNDER_WAY)
         for learner, bandit in zip(costly, bandits, strict=True):
             learner.advance(bandit)
@@ -107,10 +107,13 @@ def _share_of(most: int, rows: Ints, log: Log) -> Ints:
 def score_part(part: Part) -> list[WeightedSums]:
     log, totals = part.log, [part.new_sums() for _ in part.targets]
     for rows in log.chunks(np.arange(len(log))):
-        logged = part.group[rows], log.arm[rows], log.reward[rows], log.propensity[rows]
+        logged = part.group[rows], log.column(rows), log.reward[rows], log.propensity[rows]
         predictions = part.predictor(log, rows) if part.predictor else None
         for target, sums in zip(part.targets, totals, strict=True):
             probabilities = target(log, rows) if callable(target) else target
             sums.add_choices(*logged, probabilities, predictions)
-            sums.unseen += float(probabilities[..., log.shown :].sum()) * (len(rows) if probabilities.ndim == 1 else 1)
+            # Among offers, an arm that was never shown is like any other: the propensities vouch for it.
+            if not (log.wide or log.described):
+                repeats = len(rows) if probabilities.ndim == 1 else 1
+                sums.unseen += float(probabilities[..., log.shown :].sum()) * repeats
     return totals

@@ -9,7 +9,7 @@ import numpy as np
 
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import shown
-from polyarm.evaluation.log.log import Log
+from polyarm.evaluation.log.log import FEWEST_ROWS, Log
 
 # Standard errors. An alarm withholds every verdict, and there is a test for each arm in each bin.
 ALARM_FOR_ARM = 4.0
@@ -30,13 +30,31 @@ def excess(log: Log, rows: Ints, bins: Ints | None = None) -> str | None:
     # safe side. One more row keeps it from vanishing where every propensity is 1.
     variance = np.bincount(cell, weight * (weight - 1), count * arms).reshape(count, arms) + 1
     expected = np.bincount(bins, minlength=count)[:, np.newaxis] * np.ones(arms)
-    if log.eligibility is not None:
-        sets = log.eligibility.of_row[rows]
+    if log.offers is not None:
         for each in range(count):
-            expected[each] = log.eligibility.sets[sets[bins == each]].sum(axis=0)
+            expected[each] = log.offers.counts(rows[bins == each], arms)
+    if log.wide:
+        # Few of its arms have enough rows for an alarm of their own, so a last column pools them.
+        total, variance, expected = (np.c_[each, each.sum(axis=1)] for each in (total, variance - 1, expected))
+        variance += 1
     score = (total - (1 + TOLERANCE) * expected) / np.sqrt(variance)
     worst = np.unravel_index(score.argmax(), score.shape)
     if score[worst] < alarm:
         return None
     ratio = total[worst] / expected[worst]
-    return f"{shown(log.arms[worst[1]])} appears {ratio:.2f} times as often as its propensities allow"
+    who = shown(log.arms[worst[1]]) if worst[1] < arms else "the average arm"
+    return f"{who} appears {ratio:.2f} times as often as its propensities allow"
+
+
+def looks_chained(log: Log, rows: Ints, position: Ints) -> bool:
+    """Whether the propensities below the top seem to be those of a choice among the arms that were left.
+
+    1 / propensity averages the count of arms that had a chance. In a chain, each position has one fewer.
+    """
+    sizes, lower = log.sizes(rows), position > 0
+    share = 1 / (log.propensity[rows] * sizes)
+    if lower.sum() < FEWEST_ROWS:
+        return False
+    error, chained = share[lower].std() / np.sqrt(lower.sum()), (1 - position / sizes)[lower].mean()
+    found = share[lower].mean()
+    return bool(abs(found - chained) <= ALARM_FOR_ARM * error + 1e-9 < 1 - TOLERANCE * (1 - chained) - found)

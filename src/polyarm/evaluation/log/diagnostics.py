@@ -7,8 +7,8 @@ import polars as pl
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import listed, shown
-from polyarm.evaluation.log.balance import excess
-from polyarm.evaluation.log.log import FEWEST_ROWS, Log
+from polyarm.evaluation.log.balance import excess, looks_chained
+from polyarm.evaluation.log.log import FEWEST_ROWS, SAMPLE_ROWS, Codes, Log, thinned
 from polyarm.tables.table import lookalikes
 
 BINS = 10
@@ -16,6 +16,10 @@ MOST_CATEGORIES = 40
 # A column that orders the rewards this well is the reward under another name.
 GIVEAWAY_AREA, GIVEAWAY_CORRELATION = 0.995, 0.9995
 FEWEST_EVENTS = 10
+CHAINED = (
+    "Below the top, the propensities look like those of a choice among the arms that were left, as chained calls of "
+    "decide give. The values are then biased. Expected each arm's chance of its position, as decide_slate gives."
+)
 
 
 @dataclass
@@ -28,21 +32,23 @@ class Findings:
 
 
 def examine(log: Log) -> Findings:
-    findings = Findings()
+    findings = Findings(list(log.notes))
     if log.kept is not None and not log.kept.all():
         findings.notes.append(f"{np.sum(~log.kept):,} decisions that are unsettled or have no reward were left out.")
-    counts = np.bincount(log.arm, minlength=len(log.arms))
-    if never := log.arms[log.shown :]:
-        findings.notes.append(f"The log never shows {listed(never)}. It shows {listed(log.arms[: log.shown])}.")
-    if barely := [arm for arm, count in zip(log.arms, counts, strict=True) if 0 < count < FEWEST_ROWS]:
-        findings.notes.append(f"Fewer than {FEWEST_ROWS} rows each show {listed(barely)}.")
-    if remark := lookalikes(log.arms):
-        findings.notes.append(remark)
+    if not log.wide:
+        findings.notes += _arm_notes(log)
     if log.reward.min() == log.reward.max():
         findings.objection = f"Every reward in the log is {log.reward[0]:g}, so nothing tells arms apart."
 
     rows = log.independent_rows()
-    if mismatch := excess(log, rows):
+    mismatch = excess(log, rows)
+    if log.position is not None:
+        slots = _one_for_each_position(log, log.position)
+        position = log.position[slots].astype(np.int64)
+        mismatch = mismatch or excess(log, slots, position)
+        if looks_chained(log, slots, position):
+            findings.notes.append(CHAINED)
+    if mismatch:
         findings.objection = f"Sample-ratio alarm: {mismatch}. They are wrong, or rows were lost or filtered out."
     if (contexts := log.contexts(rows)) is not None:
         reward_rank = _ranks(pl.Series(log.reward[rows]))
@@ -53,6 +59,24 @@ def examine(log: Log) -> Findings:
     if findings.objection:
         findings.notes.append(findings.objection)
     return findings
+
+
+def _arm_notes(log: Log) -> list[str]:
+    notes, counts = [], np.bincount(log.arm, minlength=len(log.arms))
+    if never := log.arms[log.shown :]:
+        notes.append(f"The log never shows {listed(never)}. It shows {listed(log.arms[: log.shown])}.")
+    if barely := [arm for arm, count in zip(log.arms, counts, strict=True) if 0 < count < FEWEST_ROWS]:
+        notes.append(f"Fewer than {FEWEST_ROWS} rows each show {listed(barely)}.")
+    return [*notes, *filter(None, [lookalikes(log.arms)])]
+
+
+def _one_for_each_position(log: Log, position: Codes) -> Ints:
+    """A sample in which the rows at any one position are of different units."""
+    rows = thinned(np.arange(len(log)), SAMPLE_ROWS)
+    if log.unit is None:
+        return rows
+    keys = log.unit[rows].astype(np.int64) * (int(position.max()) + 1) + position[rows]
+    return rows[np.unique(keys, return_index=True)[1]]
 
 
 def _examine_column(

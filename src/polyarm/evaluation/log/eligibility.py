@@ -1,58 +1,100 @@
-"""Reading each row's eligible arms."""
+"""Reading each row's offer, and the features of the arms."""
 
-import json
-import re
+from array import array
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from polyarm.core.errors import InputError, shown
-from polyarm.evaluation.log.log import Codes, Eligibility, arm_text
-from polyarm.tables.limits import check_size
-from polyarm.tables.table import Table
+from polyarm.core.errors import InputError, listed, shown
+from polyarm.evaluation.log.log import Codes, arm_text
+from polyarm.evaluation.log.offers import Offers, parse_offer
+from polyarm.features.contexts import as_named
+from polyarm.features.offers import ARM_COLUMN, RequestEncoder
+from polyarm.tables.reader import read_table
+from polyarm.tables.table import Table, plain_name
 
-MOST_CELLS = 500_000_000
 
+def read_offers(table: Table, column: str, arms: dict[str, int], checker: RequestEncoder) -> Offers | None:
+    """The offers in a column whose empty cells mean every arm. Arms that only it names are added to `arms`.
 
-def read_eligibility(table: Table, column: str, arms: dict[str, int], arm: Codes) -> Eligibility | None:
-    """The sets in a column whose empty cells mean every arm. Arms that only it names are added to `arms`."""
+    Features pass through the `checker`, so that one that no bandit would take is refused with its row.
+    """
     cells = table.text(column, missing=True)
     distinct = cells.drop_nulls().unique(maintain_order=True)
     if distinct.is_empty():
         return None
     of_row = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(len(distinct)).to_numpy()
+    padded = table.is_struct(column) or table.cells.schema[table.find(column)] == pl.Struct
 
-    sets = np.zeros((len(distinct) + 1, 0), bool)
+    members, starts, texts = array("i"), [0], np.full(len(distinct) + 1, None, object)
     for index, text in enumerate(distinct):
-        names = _names(text, arms)
-        if names is None:
-            raise InputError(
-                f"{table.where(int(np.argmax(of_row == index)))}: column {shown(column)} has {shown(text)}. "
-                'Expected a list of arms, such as ["a", "b"] or a|b, or nothing for all of them.'
-            )
-        members = [arms.setdefault(name, len(arms)) for name in names]
-        if len(arms) > sets.shape[1]:
-            check_size(table.name, len(sets) * len(arms), MOST_CELLS, "distinct eligible sets times arms")
-            sets = np.pad(sets, ((0, 0), (0, max(len(arms) - sets.shape[1], sets.shape[1] // 4))))
-        sets[index, members] = True
-    sets = sets[:, : len(arms)]
-    sets[-1] = True
+        try:
+            offer = {text: None} if text in arms else parse_offer(text, padded)
+            for name, features in offer.items():
+                members.append(arms.setdefault(name, len(arms)))
+                if features not in (None, {}):
+                    checker.arm(name, features)
+                    texts[index] = text
+        except InputError as error:
+            where = table.where(int(np.argmax(of_row == index)))
+            raise InputError(f"{where}: column {shown(column)} has {shown(text)}. {error}") from None
+        starts.append(len(members))
+    members.extend(range(len(arms) * cells.has_nulls()))
+    return Offers(np.array([*starts, len(members)]), np.array(members, np.int32), of_row, texts, padded)
 
-    allowed = sets[of_row, arm]
-    if not allowed.all():
-        row = int(allowed.argmin())
+
+def places_in_offers(table: Table, offers: Offers, names: list[str], arm: Codes) -> Codes:
+    """Where each row's arm stands in its offer. It must be there."""
+    owner, place, members = offers.cells(np.arange(len(offers.texts)))
+    keys, wanted = np.r_[owner * len(names) + members, -1], offers.of_row.astype(np.int64) * len(names) + arm
+    order = np.argsort(keys)
+    found = order[np.searchsorted(keys[order], wanted, side="right") - 1]
+    if (absent := keys[found] != wanted).any():
+        row = int(absent.argmax())
+        offer = [names[each] for each in offers.of(row)]
         raise InputError(
-            f"{table.where(row)}: the arm {shown(list(arms)[arm[row]])} is not among the eligible ones, "
-            f"{shown(cells[row])}. Expected each row's arm to be one that it could be given."
+            f"{table.where(row)}: the arm {shown(names[arm[row]])} is not among the eligible ones, "
+            f"[{listed(offer)}]. Expected each row's arm to be one that it could be given."
         )
-    return Eligibility(sets, of_row)
+    return np.asarray(place[found], np.int32)
 
 
-def _names(text: str, arms: dict[str, int]) -> list[str] | None:
-    if not text.startswith("["):
-        return [text] if text in arms else [name.strip() for name in re.split("[|;,]", text) if name.strip()]
-    try:
-        names = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return list(map(arm_text, names)) if all(type(name) in (str, int, float) for name in names) else None
+def read_arm_features(
+    source: object, arm_column: str, encoding: str | None, checker: RequestEncoder
+) -> dict[str, dict[Any, Any]]:
+    """From a dict by name, or from a table whose names are under `arm` or under what the log calls its arms."""
+    titles, found = list(dict.fromkeys([ARM_COLUMN, plain_name(arm_column)])), dict[str, dict[Any, Any]]()
+    if isinstance(source, Mapping) and not _has_column_of_names(source, titles):
+        rows, table = list(source.items()), None
+    else:
+        table = read_table(source, encoding=encoding)
+        column = next((name for title in titles for name in table.columns if plain_name(name) == title), None)
+        if column is None:
+            other = f" or {shown(arm_column)}" * (len(titles) > 1)
+            raise InputError(
+                f"{table.name} needs a column of the arms' names, called 'arm'{other}, "
+                f"but its columns are {listed(table.columns, 30)}."
+            )
+        if len(table.columns) == 1:
+            raise InputError(f"{table.name} has only the arms' names. Expected a column for each feature too.")
+        features = table.features(name for name in table.columns if name != column)
+        rows = list(zip(table.text(column), features.to_dicts(), strict=True))
+    for row, (arm, each) in enumerate(rows):
+        try:
+            if arm_text(arm) in found:
+                raise InputError(f"The arm {shown(arm)} is repeated.")
+            checker.arm(arm_text(arm), each)
+        except InputError as error:
+            raise InputError(f"{'arm_features' if table is None else table.where(row)}: {error}") from None
+        found[arm_text(arm)] = named_features(each)
+    return found
+
+
+def _has_column_of_names(source: Mapping[Any, Any], titles: list[str]) -> bool:
+    return any(plain_name(str(key)) in titles and not isinstance(each, Mapping) for key, each in source.items())
+
+
+def named_features(features: Any) -> dict[Any, Any]:
+    return {} if features is None else as_named(features)[0]

@@ -14,6 +14,9 @@ def looks_adaptive(log: Log) -> bool:
     rows = log.independent_rows()
     arm, propensity = log.arm[rows].astype(np.int64), log.propensity[rows]
     arms = len(log.arms)
+    if log.wide:
+        # Its arms have too few rows each. They count as one, whose propensity is measured against an even choice.
+        arm, arms, propensity = np.zeros_like(arm), 1, propensity * log.sizes(rows)
     mean = np.bincount(arm, propensity, arms) / np.maximum(np.bincount(arm, minlength=arms), 1)
     if np.allclose(propensity, mean[arm], atol=0) or _sorted_by_outcome(log):
         return False
@@ -31,7 +34,7 @@ def looks_adaptive(log: Log) -> bool:
 
 
 def _sorted_by_outcome(log: Log) -> bool:
-    if np.count_nonzero(log.arm[1:] != log.arm[:-1]) < len(log.arms):
+    if not log.wide and np.count_nonzero(log.arm[1:] != log.arm[:-1]) < len(log.arms):
         return True
     for values in (log.reward, log.propensity):
         rises, falls = np.any(values[1:] > values[:-1]), np.any(values[1:] < values[:-1])

@@ -18,8 +18,9 @@ SMALLEST = 1e-6
 
 def estimate_propensities(log: Log) -> Floats:
     """Each arm's share of the log; given context, positions or eligible arms, a multinomial logistic fit."""
+    log.check_narrow("Estimating propensities", "Give the logged ones.")
     share = np.bincount(log.arm, minlength=len(log.arms)) / len(log)
-    if log.context is None and log.position is None and log.eligibility is None:
+    if log.context is None and log.position is None and log.offers is None:
         return share[log.arm]
 
     everything = np.arange(len(log))
@@ -51,7 +52,7 @@ def estimate_propensities(log: Log) -> Floats:
     start = np.zeros(features.shape[1] * len(log.arms))
     weights = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
     propensity = np.empty(len(log))
-    for chunk in log.chunks(everything):
+    for chunk in log.chunks(everything, every_arm=True):
         fitted = log_probabilities(weights, design(encoder.encode_many(_inputs(log, chunk))), chunk)
         propensity[chunk] = np.exp(fitted[np.arange(len(chunk)), log.arm[chunk]])
     return np.maximum(propensity, SMALLEST, out=propensity)

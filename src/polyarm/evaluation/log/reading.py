@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,18 +11,25 @@ import polars as pl
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.spec import LARGEST, is_number
-from polyarm.evaluation.log.eligibility import read_eligibility
-from polyarm.evaluation.log.log import Codes, Log
+from polyarm.evaluation.log.eligibility import places_in_offers, read_arm_features, read_offers
+from polyarm.evaluation.log.log import MOST_ARMS, Codes, Log
+from polyarm.evaluation.log.units import find_slates, keys_of, numbered
+from polyarm.features.offers import RequestEncoder
 from polyarm.tables.reader import read_table
-from polyarm.tables.table import Table, plain_name
+from polyarm.tables.table import CONTEXT_PREFIX, Table, plain_name
 
 ESTIMATE = "estimate"
-MOST_ARMS = 10_000
+# A log is wide if it has more arms than this, and its rows offer less than this share of them on average.
+MOST_NARROW, WIDE_SHARE = 100, 0.25
 MOST_POSITIONS = 100
 # Weights are cubed, and multiplied by rewards and squared.
 SMALLEST_PROPENSITY = 1e-50
 EXPERIMENT_COLUMNS = {"unit", "eligible", "arm", "propensity", "reward", "settled"}
-CONTEXT_PREFIX = "context."
+UNGROUPED = (
+    "The order of the rows does not show which of them make one slate. If the rewards of a slate move together, "
+    "the intervals are too narrow: name a column that they share, with slate= or --slate."
+)
+SLATE_COLUMNS = {"position", "slate"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,8 @@ class Columns:
     position: str | None = None
     eligible: str | None = None
     encoding: str | None = None
+    slate: str | None = None
+    arm_features: object = None
 
 
 def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -> Log:
@@ -43,8 +53,9 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
     table = _read(source, columns)
     experiment = set(map(plain_name, table.columns)) >= EXPERIMENT_COLUMNS
     kept = None
+    if experiment or table.decisions:
+        columns = _with_known_names(columns, table)
     if experiment:
-        columns = _with_experiments_names(columns, table)
         kept = (table.numbers("settled") == 1) & ~np.isnan(table.numbers(columns.reward or "reward", missing=True))
         if not kept.any():
             raise InputError(f"{table.name} has no settled decision with a reward yet. Export it again later.")
@@ -54,14 +65,13 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
     arm_name, reward_name = _required(table, columns.arm, "arm"), _required(table, columns.reward, "reward")
     if arm_name == reward_name:
         raise InputError(f"{shown(arm_name)} is named as both the arm and the reward. Name two columns.")
-    arms, arm = _arms(table, arm_name)
+    arms, arm = _arms(table, arm_name, limited=columns.eligible is None)
     count = len(arms)
     reward = table.numbers_within(reward_name, -LARGEST, LARGEST, f"a reward within ±{LARGEST:g}")
     propensity = _propensities(table, columns.propensity)
     for name in other_arms:
         arms.setdefault(name, len(arms))
-    eligibility = None if columns.eligible is None else read_eligibility(table, columns.eligible, arms, arm)
-    return Log(
+    log = Log(
         name=table.name,
         arms=tuple(arms),
         shown=count,
@@ -70,38 +80,85 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
         propensity=propensity,
         reward_name=reward_name.strip(),
         integer_arms=table.cells.schema[arm_name].is_integer(),
-        context=_context(table, columns.context or (), (arm_name, reward_name), experiment),
-        unit=None if columns.unit is None else _units(table, columns.unit),
-        position=None if columns.position is None else _positions(table, columns.position),
-        eligibility=eligibility,
+        context=_context(table, columns.context or (), (arm_name, reward_name), experiment or table.decisions),
+        position=None if columns.position is None else _positions(table, columns.position, experiment),
         adaptive=experiment,
         kept=kept,
+        notes=table.notes,
     )
+    checker = RequestEncoder()
+    if columns.arm_features is not None:
+        log = _with_arm_features(log, read_arm_features(columns.arm_features, arm_name, columns.encoding, checker))
+    if columns.eligible is not None:
+        log = _with_offers(log, table, columns.eligible, checker)
+    if log.offers is None and count > MOST_ARMS:
+        raise _too_many_arms(table, arm_name, count)
+    return _with_units(log, table, columns)
+
+
+def _with_arm_features(log: Log, features: dict[str, dict[Any, Any]]) -> Log:
+    lacking = [arm for arm in log.arms[: log.shown] if arm not in features]
+    if len(lacking) == log.shown:
+        raise InputError(
+            f"The arms' features are for {listed(features) or 'no arm'}, and {log.name} shows none of those: "
+            f"its arms are {listed(lacking)}. Spell the names alike."
+        )
+    notes = [f"The arms' features leave out {listed(lacking)}."] if lacking else []
+    return replace(log, arm_features=features, notes=(*log.notes, *notes))
+
+
+def _with_offers(log: Log, table: Table, column: str, checker: RequestEncoder) -> Log:
+    arms = dict(log.places)
+    if (offers := read_offers(table, column, arms, checker)) is None:
+        return log
+    place = places_in_offers(table, offers, list(arms), log.arm)
+    offered, usual = len(np.unique(offers.arms)), offers.sizes(np.arange(len(log))).mean()
+    wide = offered > min(max(MOST_NARROW, usual / WIDE_SHARE), MOST_ARMS)
+    return replace(log, arms=tuple(arms), offers=offers, place=place if wide else None, described=any(offers.texts))
+
+
+def _with_units(log: Log, table: Table, columns: Columns) -> Log:
+    """A row with no unit goes with the rest of its slate, or is a unit of its own."""
+    keys, slate, notes = None, columns.slate, log.notes
+    if slate is None and log.position is not None and "slate" in map(plain_name, table.columns):
+        slate = "slate"
+    if slate is not None:
+        keys = keys_of(table.text(slate, missing=True))
+    elif log.position is not None:
+        keys, sure = find_slates(log, log.position)
+        if not sure and columns.unit is None:
+            notes += (UNGROUPED,)
+    if columns.unit is not None:
+        keys = keys_of(table.text(columns.unit, missing=True), keys)
+    return replace(log, unit=None if keys is None else numbered(keys), notes=notes)
 
 
 def _read(source: object, columns: Columns) -> Table:
     """Only the columns that may be needed are read. All keep their names, for a message to list if one is missing."""
     named = [columns.arm or "arm", columns.reward or "reward", *(columns.context or ())]
-    named += [name for name in (columns.unit, columns.position, columns.eligible) if name is not None]
+    named += [name for name in (columns.unit, columns.position, columns.slate, columns.eligible) if name is not None]
     if columns.propensity is None or (isinstance(columns.propensity, str) and columns.propensity != ESTIMATE):
         named.append(columns.propensity or "propensity")
     for name in named:
         if not isinstance(name, str):
             raise InputError(f"Expected the name of one of the log's columns, but got {shown(name)}.")
-    wanted = set(map(plain_name, named)) | EXPERIMENT_COLUMNS
+    wanted = set(map(plain_name, named)) | EXPERIMENT_COLUMNS | SLATE_COLUMNS
 
     def needed(name: str) -> bool:
         return plain_name(name) in wanted or name.startswith(CONTEXT_PREFIX)
 
-    table = read_table(source, needed, encoding=columns.encoding)
+    table = read_table(source, needed, encoding=columns.encoding, whole=[columns.eligible or "eligible"])
     return replace(table, columns=tuple(table.cells.schema))
 
 
-def _with_experiments_names(given: Columns, table: Table) -> Columns:
+def _with_known_names(given: Columns, table: Table) -> Columns:
+    """For a log whose columns are named for what they hold."""
     context = [name for name in table.columns if name.startswith(CONTEXT_PREFIX)]
     if given.context is not None:
         context = [CONTEXT_PREFIX + name if CONTEXT_PREFIX + name in context else name for name in given.context]
-    return replace(given, context=context, unit=given.unit or "unit", eligible=given.eligible or "eligible")
+    present = set(map(plain_name, table.columns))
+    roles: dict[str, Any] = {role: getattr(given, role) or role for role in present & {"unit", "eligible", "position"}}
+    return replace(given, context=context, **roles)
 
 
 def _required(table: Table, name: str | None, role: str, otherwise: str = "") -> str:
@@ -113,14 +170,18 @@ def _required(table: Table, name: str | None, role: str, otherwise: str = "") ->
     return table.find(name or role)
 
 
-def _arms(table: Table, column: str) -> tuple[dict[str, int], Codes]:
+def _too_many_arms(table: Table, column: str, count: int) -> InputError:
+    return InputError(
+        f"{table.name}: column {shown(column)} has {count:,} different values, and a log may have {MOST_ARMS:,} "
+        "arms. Is it the right column? If so, name the column of each row's offer, with eligible= or --eligible."
+    )
+
+
+def _arms(table: Table, column: str, limited: bool) -> tuple[dict[str, int], Codes]:
     cells = table.text(column)
     distinct = cells.unique()
-    if len(distinct) > MOST_ARMS:
-        raise InputError(
-            f"{table.name}: column {shown(column)} has {len(distinct):,} different values, and a log may have "
-            f"{MOST_ARMS:,} arms. Is it the right column?"
-        )
+    if limited and len(distinct) > MOST_ARMS:
+        raise _too_many_arms(table, column, len(distinct))
     names = sorted(distinct, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
     codes = cells.cast(pl.Enum(names)).to_physical().cast(pl.Int32).to_numpy()
     return {name: index for index, name in enumerate(names)}, codes
@@ -157,31 +218,9 @@ def _context(table: Table, names: Sequence[str], outcomes: tuple[str, str], stri
     return features
 
 
-def _units(table: Table, column: str) -> Codes | None:
-    """A row with no unit is a unit of its own."""
-    cells = table.text(column, missing=True)
-    anonymous = cells.is_null().to_numpy()
-    # Hashes are sorted in far less memory than text. A collision would only merge two units.
-    # np.unique could number them, but takes nearly three times the memory of the steps below.
-    keys = cells.hash().to_numpy(writable=True)
-    del cells
-    keys[anonymous] = np.flatnonzero(anonymous)
-    order = np.argsort(keys, kind="stable").astype(np.int32)
-    keys = keys[order]
-    starts = np.r_[True, keys[1:] != keys[:-1]]
-    del keys
-    if starts.all():
-        return None
-    first = np.zeros(len(order), bool)
-    first[order[starts]] = True
-    number = np.cumsum(first, dtype=np.int32) - 1
-    unit = np.empty(len(order), np.int32)
-    unit[order] = number[order[starts]][np.cumsum(starts, dtype=np.int32) - 1]
-    return unit
-
-
-def _positions(table: Table, column: str) -> Codes:
-    values = table.numbers(column)
+def _positions(table: Table, column: str, experiment: bool) -> Codes:
+    """An experiment's single decisions have no position, and count as the top of a slate."""
+    values = np.nan_to_num(table.numbers(column, missing=experiment), nan=1.0)
     distinct = np.unique(values)
     if len(distinct) > MOST_POSITIONS:
         raise InputError(

@@ -29,6 +29,8 @@ def method_notes(log: Log, candidates: dict[str, Candidate], estimator: str, est
         )
     if estimator == "dm":
         notes.append("The direct method trusts its model, so its intervals and verdicts are the doubly robust ones.")
+    if blind := [name for name, candidate in candidates.items() if candidate.ignores_features]:
+        notes.append(f"{', '.join(blind)} cannot use the arms' features, and went by their names alone.")
     for name, candidate in candidates.items():
         if candidate.costly and len(log) > (COSTLY_FITTED if candidate.learns else COSTLY_JUDGED):
             fitted = f"fitted on at most {COSTLY_FITTED:,} rows and " if candidate.learns else ""

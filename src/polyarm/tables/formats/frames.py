@@ -10,7 +10,8 @@ import polars as pl
 from polyarm.core.errors import InputError, shown
 from polyarm.tables import limits
 from polyarm.tables.cells.column import Cells
-from polyarm.tables.table import Table
+from polyarm.tables.cells.objects import as_json_text, is_missing
+from polyarm.tables.table import Table, plain_name
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -47,26 +48,29 @@ class Frame:
         return unpack
 
 
-def read_frame(source: Any) -> Table:
+def read_frame(source: Any, whole: Collection[str] = ()) -> Table:
+    """`whole` has the plain names of the columns whose objects are not to be taken apart."""
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return from_frame(source)
+        return from_frame(source, whole=whole)
     pandas = sys.modules.get("pandas")
     try:
         if isinstance(source, list | tuple) and all(isinstance(row, dict) for row in source):
+            if names := {name for name in set().union(*source) if plain_name(str(name)) in whole}:
+                source = [row | {name: as_json_text(row[name]) for name in row.keys() & names} for row in source]
             if names := {name for row in source for name, cell in row.items() if isinstance(cell, _LISTS)}:
                 source = [row | {name: _as_list(row[name]) for name in row.keys() & names} for row in source]
             return from_frame(pl.DataFrame(source, infer_schema_length=None, strict=False))
         if pandas and isinstance(source, pandas.DataFrame):
             # A named index is data, as after groupby("arm").sum().
             named = [name for name in source.index.names if name is not None and name not in source.columns]
-            return _from_columns(list((source.reset_index(named) if named else source).items()), len(source))
+            return _from_columns(list((source.reset_index(named) if named else source).items()), whole, len(source))
         if isinstance(source, Mapping):
-            return _from_columns(list(source.items()))
+            return _from_columns(list(source.items()), whole)
         if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
             import pyarrow as pa
 
             table = pa.table(source)
-            return _from_columns(list(zip(table.column_names, table.columns, strict=True)), len(table))
+            return _from_columns(list(zip(table.column_names, table.columns, strict=True)), whole, len(table))
     except InputError:
         raise
     except (TypeError, ValueError, OverflowError, NotImplementedError, pl.exceptions.PolarsError) as error:
@@ -77,12 +81,20 @@ def read_frame(source: Any) -> Table:
 
 
 def from_frame(
-    frame: pl.DataFrame | pl.LazyFrame, name: str = "the table", first_row: int = 0, categorical: Collection[str] = ()
+    frame: pl.DataFrame | pl.LazyFrame,
+    name: str = "the table",
+    first_row: int = 0,
+    categorical: Collection[str] = (),
+    whole: Collection[str] = (),
 ) -> Table:
-    nested = Frame(frame, name) if pl.Struct in frame.collect_schema().dtypes() else None
+    def structs() -> list[int]:
+        kinds = enumerate(frame.collect_schema().items())
+        return [place for place, (column, kind) in kinds if kind == pl.Struct and plain_name(column) not in whole]
+
+    nested = Frame(frame, name) if structs() else None
     # The fields of a nested object become columns, named like context.device.
-    while pl.Struct in frame.collect_schema().dtypes():
-        frame = frame.unnest(pl.selectors.struct(), separator=".")
+    while places := structs():
+        frame = frame.unnest(pl.selectors.by_index(places), separator=".")
     cells = Frame(frame, name, categorical)
     rows = len(frame) if isinstance(frame, pl.DataFrame) else frame.select(pl.len()).collect().item()
     limits.check_size(name, len(cells.schema), limits.MOST_COLUMNS, "columns")
@@ -99,12 +111,14 @@ def in_utc(kind: Any) -> Any:
     return pa.timestamp(kind.unit, "UTC") if getattr(kind, "tz", None) else kind
 
 
-def _from_columns(columns: list[tuple[object, Any]], height: int | None = None) -> Table:
+def _from_columns(columns: list[tuple[object, Any]], whole: Collection[str], height: int | None = None) -> Table:
     found, categorical = {}, set()
     for name, cells in ((str(name), cells) for name, cells in columns):
         if name in found:
             raise InputError(f"The table has more than one column named {shown(name)}. Give each its own name.")
-        if _needs_lists(cells):
+        if plain_name(name) in whole and _holds_objects(cells):
+            cells = pl.Series(list(map(as_json_text, cells)), dtype=pl.String)
+        elif _needs_lists(cells):
             cells = list(map(_as_list, cells))
         elif type(cells).__module__.startswith(("pandas", "pyarrow")) and hasattr(cells, "__len__"):
             import pyarrow as pa
@@ -117,12 +131,16 @@ def _from_columns(columns: list[tuple[object, Any]], height: int | None = None) 
                     array = pa.array(getattr(cells, "cat", cells).rename_categories(str))
             cells = pl.from_arrow(array.cast(in_utc(array.type)))
         found[name] = cells
-    return from_frame(pl.DataFrame(found or None, strict=False, height=height), categorical=categorical)
+    return from_frame(pl.DataFrame(found or None, strict=False, height=height), categorical=categorical, whole=whole)
+
+
+def _holds_objects(cells: Any) -> bool:
+    return isinstance(cells, list | tuple) or str(getattr(cells, "dtype", "")).lower() == "object"
 
 
 def _needs_lists(cells: Any) -> bool:
     """Whether a column of Python objects has lists in forms that Polars or Arrow would refuse, or turn into text."""
-    if not isinstance(cells, list | tuple) and str(getattr(cells, "dtype", "")) != "object":
+    if not _holds_objects(cells):
         return False
     kinds = set(map(type, cells))
     if kinds == {np.ndarray}:
@@ -139,4 +157,4 @@ def _as_list(cell: Any) -> Any:
         return sorted(cell)
     if isinstance(cell, list | tuple | str):
         return [cell] if isinstance(cell, str) else list(cell)
-    return None if type(cell).__name__ == "NAType" or (isinstance(cell, float) and cell != cell) else cell
+    return None if is_missing(cell) else cell

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -13,11 +14,11 @@ from polyarm.tables.formats.frames import from_frame, in_utc
 from polyarm.tables.table import Table
 
 
-def read_parquet(source: Path | bytes, name: str) -> Table:
-    return from_frame(_scan(source, name), name, first_row=1)
+def read_parquet(source: Path | bytes, name: str, whole: Collection[str] = ()) -> Table:
+    return from_frame(_scan(source, name), name, first_row=1, whole=whole)
 
 
-def read_folder(folder: Path, name: str) -> Table:
+def read_folder(folder: Path, name: str, whole: Collection[str] = ()) -> Table:
     """As in Arrow and Spark, a file or folder whose name starts with a dot or an underscore is no part of the data."""
     found = sorted(map(Path, glob.glob("**", root_dir=folder, recursive=True)))  # noqa: PTH207
     paths = [folder / path for path in found if not any(part.startswith("_") for part in path.parts)]
@@ -28,7 +29,7 @@ def read_folder(folder: Path, name: str) -> Table:
     for path, part in zip(paths, parts, strict=True):
         if set(part.collect_schema()) != set(parts[0].collect_schema()):
             raise InputError(f"{name}: {path.name} and {paths[0].name} have different columns.")
-    return from_frame(pl.concat(parts, how="diagonal_relaxed"), name, first_row=1)
+    return from_frame(pl.concat(parts, how="diagonal_relaxed"), name, first_row=1, whole=whole)
 
 
 def _is_parquet(path: Path) -> bool:

@@ -1,0 +1,1 @@
+"""The logs of Vowpal Wabbit and Azure Personalizer, as tables of decisions."""
