@@ -13,6 +13,7 @@ import numpy as np
 
 import polyarm as pa
 from benchmarks import coverage_logs as logs
+from benchmarks import coverage_slates as slates
 
 PLAIN = ("ips", "snips", "dm")
 TABLES = ("pendigits", "magic", "shuttle", "letter")
@@ -48,6 +49,10 @@ def settings(data: Path) -> list[tuple[str, bool, partial]]:
         ("Thompson, identical arms", False, of(alike, 2000, thompson)),
         ("Thompson, no floor", False, of(usual, 2000, no_floor)),
         ("LinUCB", False, of(usual, 2000, linucb)),
+        ("slates, fixed logger", True, partial(slates.trial, offers=False, learns=False)),
+        ("slates, Auto", True, partial(slates.trial, offers=False, learns=True)),
+        ("slates of offers, fixed", True, partial(slates.trial, offers=True, learns=False)),
+        ("slates of offers, Auto", True, partial(slates.trial, offers=True, learns=True)),
     ]
     for index, name in enumerate(TABLES):
         path = data / "labelled" / f"{name}.csv.gz"

@@ -2,10 +2,11 @@
 
 import re
 
-_LABEL = r"\d+:[^\s:|]+:[^\s:|]+"
+# It ends in a probability, which a time of day does not.
+_LABEL = r"\d+:[^\s:|]+:(0?\.\d+|1(\.0*)?|[\d.]+[eE]-\d+)(?=[\s|])"
 _FIRST_IS_LABELLED = re.compile(r"\s*\d+:[^\s|,;]+[^|\r\n,;]*\||\s*(ccb|slates) shared\b")
 _FIRST_HAS_BAR = re.compile(r"\s*(shared\b|[\d \t]*\S*[ \t]*\|([ \t]|\S+ ))")
-_LABELLED = re.compile(rf"^[\d \t]*{_LABEL}[^|\r\n]*\|[^\r\n]*?[^\s|][ \t]*\r?$", re.MULTILINE)
+_LABELLED = re.compile(rf"^[\d \t]*{_LABEL}[^|\r\n]*\|", re.MULTILINE)
 _JSON_LINE = re.compile(r"\s*(\{|\[[^\r\n]*\]\s*\{)")
 _EVENT = re.compile(r'"_(label_cost|outcomes)"\s*:')
 _FEATURES = re.compile(r'"(c|_multi)"\s*:\s*[\[{]')

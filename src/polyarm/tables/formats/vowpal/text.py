@@ -73,7 +73,7 @@ def _decision(lines: list[Line]) -> Decision | str:
     labelled = [(place, line.label) for place, line in enumerate(actions) if line.label]
     if late := [line for line in actions if line.shared] or [actions[place] for place, _ in labelled[1:]]:
         what = "a shared line follows other lines" if late[0].shared else "a second action has a cost"
-        raise BadLine(f"{what} of its decision. Expected a blank line between decisions.", late[0].number)
+        raise BadLine(f"{what}, within one decision. Expected a blank line between decisions.", late[0].number)
     if not labelled:
         return UNLABELLED
     # The line that bears the label is the chosen one, whatever number the label starts with.
