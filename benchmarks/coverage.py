@@ -21,7 +21,8 @@ LEAST_COVERAGE, MOST_ORDINARY_COVERAGE, MOST_FALSE_WINS = 0.93, 0.97, 0.05
 
 thompson = partial(logs.adaptive, policy=pa.Floor(pa.Thompson(pa.Normal()), 0.05))
 no_floor = partial(logs.adaptive, policy=pa.Thompson(pa.Normal()))
-linucb = partial(logs.adaptive, policy=pa.Floor(pa.UCB(1, pa.Linear()), 0.1), batch=100)
+linear = pa.UCB(1, pa.Linear())
+linucb = partial(logs.adaptive, policy=pa.Floor(linear, 0.1), batch=100)
 
 
 def settings(data: Path) -> list[tuple[str, bool, partial]]:
@@ -49,10 +50,11 @@ def settings(data: Path) -> list[tuple[str, bool, partial]]:
         ("Thompson, identical arms", False, of(alike, 2000, thompson)),
         ("Thompson, no floor", False, of(usual, 2000, no_floor)),
         ("LinUCB", False, of(usual, 2000, linucb)),
-        ("slates, fixed logger", True, partial(slates.trial, offers=False, learns=False)),
-        ("slates, Auto", True, partial(slates.trial, offers=False, learns=True)),
-        ("slates of offers, fixed", True, partial(slates.trial, offers=True, learns=False)),
-        ("slates of offers, Auto", True, partial(slates.trial, offers=True, learns=True)),
+        ("slates, fixed logger", True, partial(slates.trial, offers=False)),
+        ("slates of offers, fixed", True, partial(slates.trial, offers=True)),
+        ("slates of offers, Auto", True, partial(slates.trial, offers=True, learner=pa.Auto())),
+        ("slates, LinUCB, 10% even", True, partial(slates.trial, offers=False, learner=linear, explore=0.1)),
+        ("slates, Auto", True, partial(slates.trial, offers=False, learner=pa.Auto())),
     ]
     for index, name in enumerate(TABLES):
         path = data / "labelled" / f"{name}.csv.gz"

@@ -72,24 +72,24 @@ def setting(offers: bool):
     return shop, [first, second], values, logger, logged
 
 
-def _value(logger, visit):
+def _value(logger, visit, explore=LOGGER_EXPLORES):
     total = 0.0
     for position, seen in enumerate(SEEN, 1):
         for arm, chance in logger.probabilities(visit.context, visit.offer, position).items():
-            total += seen * visit.means[arm] * ((1 - LOGGER_EXPLORES) * chance + LOGGER_EXPLORES / ARMS)
+            total += seen * visit.means[arm] * ((1 - explore) * chance + explore / ARMS)
     return total / len(SEEN)
 
 
-def trial(random, offers: bool, learns: bool, slates: int = 700) -> Trial:
+def trial(random, offers: bool, learner=None, explore: float = LOGGER_EXPLORES, slates: int = 700) -> Trial:
     """No column names the slates. A visitor's mood moves all the clicks of a slate together."""
     shop, candidates, values, logger, logged = setting(offers)
-    if learns:
-        logger, logged = shop.bandit(pa.Auto()), 0.0
+    if learns := learner is not None:
+        logger, logged = shop.bandit(learner), 0.0
     logger.reseed(int(random.integers(2**32)))
     rows = []
     for visit in random.choice(shop.visits, slates):
-        slate = logger.draw_slate(visit.context, len(SEEN), visit.offer, LOGGER_EXPLORES)
-        logged += _value(logger, visit) / slates if learns else 0.0
+        slate = logger.draw_slate(visit.context, len(SEEN), visit.offer, explore)
+        logged += _value(logger, visit, explore) / slates if learns else 0.0
         mood, offer = random.choice([0.2, 1.8]), visit.offer and json.dumps(visit.offer)
         for position, (arm, propensity, _) in enumerate(slate, 1):
             reward = float(random.random() < mood * SEEN[position - 1] * visit.means[arm])

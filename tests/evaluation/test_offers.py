@@ -72,6 +72,19 @@ def test_a_fitted_open_bandit_gets_the_value_worked_out_by_hand(items):
     assert apart.summary()["value"][1] == pytest.approx(by_hand)
 
 
+def test_a_bandit_that_learned_from_features_is_refused_on_a_log_without_them():
+    with pytest.raises(pa.InputError, match="learned from the arms' 'kind'"):
+        pa.evaluate(by_name(visits(50)), fitted(visits(10)), **OPTIONS)
+
+
+@pytest.mark.parametrize("learns", [True, False])
+def test_a_logger_that_learns_is_noticed_though_no_item_is_shown_twice(learns):
+    random = np.random.default_rng(0)
+    chances, pays = np.where(random.random(1000) < 0.85, 0.85, 0.05), np.linspace(0.4 - 0.3 * learns, 0.4, 1000)
+    log = pl.DataFrame(by_name(visits(1000))).with_columns(propensity=chances, reward=random.random(1000) < pays)
+    assert any("adaptive" in note for note in pa.evaluate(log, pa.Uniform(), **OPTIONS).notes) == learns
+
+
 def test_the_reward_model_uses_the_features_of_items_that_it_never_saw():
     report = pa.evaluate(visits(), fitted(visits(400, seed=1)), estimator="dm", **OPTIONS)
     assert report.summary()["value"][1] == pytest.approx(0.7, abs=0.06)

@@ -12,7 +12,7 @@ from polyarm.evaluation.candidates.bandit import BanditCandidate
 from polyarm.evaluation.candidates.candidate import Candidate, TableCandidate
 from polyarm.evaluation.candidates.entries import Entry, arms_of, read_entries, usual_entries
 from polyarm.evaluation.candidates.policy import PolicyCandidate, check_rewards
-from polyarm.evaluation.estimators.estimate import ESTIMATORS, MODELLED, Baseline, estimate, groups_of
+from polyarm.evaluation.estimators.estimate import ESTIMATORS, MODELLED, Baseline, estimate, groups_of, is_steady
 from polyarm.evaluation.estimators.replay import replay
 from polyarm.evaluation.estimators.reward_model import RewardModel
 from polyarm.evaluation.estimators.scoring import score
@@ -104,7 +104,7 @@ def evaluate(
     notes = [*findings.notes, *method_notes(clean, candidates, estimator, estimated)]
 
     group = groups_of(len(clean), clean.unit)
-    baseline = Baseline(clean.reward, group, adaptive)
+    baseline = Baseline(clean.reward, group, adaptive, is_steady(clean))
     new_sums = baseline.sums_factory(estimator)
     sums: dict[Candidate, WeightedSums] = {}
     for name, candidate in candidates.items():

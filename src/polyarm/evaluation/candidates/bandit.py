@@ -13,7 +13,7 @@ from polyarm.core.errors import InputError, listed
 from polyarm.evaluation.candidates.bandit_policy import BanditPolicy, copied
 from polyarm.evaluation.candidates.candidate import Candidate, TargetPolicy
 from polyarm.evaluation.candidates.policy import is_costly, is_fixed, names_for
-from polyarm.evaluation.candidates.seat import Seat, is_open
+from polyarm.evaluation.candidates.seat import Seat, is_open, offered_features
 from polyarm.evaluation.log.log import Log, thinned
 from polyarm.features.batches import as_sequences
 from polyarm.features.keys import has_met
@@ -27,6 +27,11 @@ class BanditCandidate(Candidate):
     def __init__(self, bandit: Bandit, log: Log) -> None:
         # A copy, so that a bandit still at work cannot change while it is judged.
         self._bandit, self._log = copied(bandit), log
+        if not log.featured and (features := offered_features(self._bandit)):
+            raise InputError(
+                f"{bandit!r} learned from the arms' {listed(features)}, and {log.name} has no features of arms. "
+                "Name a column of offers that has them, or give arm_features."
+            )
         form, takes_offers = _form(self._bandit, log), self._bandit.arm_features is not None
         names = [*names_for(bandit.policy, log), *self._bandit.arms] if is_open(bandit) else self._bandit.arms
         contexts = None if form is None else functools.partial(_contexts, form)

@@ -54,13 +54,13 @@ def usual_entries(log: Log) -> dict[str, Entry]:
 
     Where arms come and go, only one that is usually on offer makes a policy, and a random choice is the yardstick.
     """
-    counts, changing = np.bincount(log.arm), log.wide or log.described
-    if changing and log.offers is not None:
+    counts = np.bincount(log.arm)
+    if log.changing and log.offers is not None:
         counts *= log.offers.counts(np.arange(len(log)), len(log.arms))[: log.shown] > len(log) / 2
     most_shown = np.argsort(-counts, kind="stable")[: min(MOST_DEFAULT_ARMS, np.count_nonzero(counts))]
     arms = [log.arms[arm] for arm in sorted(most_shown)]
     policies: list[Policy] = [Always(int(arm) if log.integer_arms else arm) for arm in arms]
-    if changing:
+    if log.changing:
         policies.append(Uniform())
     elif log.context is not None:
         policies.append(Greedy(Linear()))

@@ -88,7 +88,7 @@ def seated(
     else:
         bandit = Bandit(None, policy, seed)
         # Its own arms are those that it chooses among when it is offered none.
-        own = [] if log.wide or log.described else names
+        own = [] if log.changing else names
         if takes_offers and shipped:
             own = list(dict.fromkeys([*own, *(_name(arm, log.integer_arms) for arm in features)]))
         for name in own:

@@ -82,6 +82,13 @@ def is_open(bandit: Bandit) -> bool:
     return bandit._arms.open
 
 
+def offered_features(bandit: Bandit) -> list[Any]:
+    """The features of arms that it has met, if no arm was registered with any."""
+    if bandit._catalogue is None or any(bandit._catalogue.features.values()):
+        return []
+    return list(bandit._catalogue.encoder.arms.fields)
+
+
 def _holds(bandit: Bandit, log: Log, names: dict[str, Any]) -> bool:
     """Whether each of its arms that the log has features for was registered with some."""
     registered = bandit.arm_features or {}

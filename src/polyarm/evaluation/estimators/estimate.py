@@ -21,7 +21,7 @@ import numpy as np
 from polyarm.core.arrays import Floats, Ints
 from polyarm.evaluation.estimators.shrinkage import shrunk_correction
 from polyarm.evaluation.estimators.sums import MOST_GROUPS, WeightedSums
-from polyarm.evaluation.log.log import Codes, fixed_draws
+from polyarm.evaluation.log.log import Codes, Log, fixed_draws
 from polyarm.inference.intervals import Moments, Quantity, Uncertainty
 
 ESTIMATORS = {
@@ -36,6 +36,8 @@ ALPHA = 0.05
 # A bandit samples an arm most when luck has flattered it, which makes the error and its spread move together.
 # On simulated Thompson logs that nearly doubles the misses on one side.
 ADAPTIVE_ALPHA = ALPHA / 2
+# Simulated logs of slates do not show that, if at least this share of the slates is random.
+STEADYING_SHARE = 0.099
 # Weights average 1 where the log supports a candidate. A shortfall counts when luck explains it this rarely.
 SHORTFALL_ALPHA = 0.002
 
@@ -58,9 +60,9 @@ class Estimate:
 class Baseline:
     """The logged policy's own rewards, which every lift is paired with."""
 
-    def __init__(self, reward: Floats, group: Ints, adaptive: bool = False) -> None:
+    def __init__(self, reward: Floats, group: Ints, adaptive: bool = False, steady: bool = False) -> None:
         self.adaptive = adaptive
-        self.alpha = ADAPTIVE_ALPHA if adaptive else ALPHA
+        self.alpha = ADAPTIVE_ALPHA if adaptive and not steady else ALPHA
         self.rows = len(reward)
         self.mean = float(reward.mean())
         lowest, highest = float(reward.min()), float(reward.max())
@@ -89,6 +91,13 @@ class Baseline:
             return noise.extremes()
         lowest, highest = self.range
         return max(value - lowest, 0.0), max(highest - value, 0.0)
+
+
+def is_steady(log: Log) -> bool:
+    """Whether it is a log of slates, each of whose rows had its part of an even share."""
+    if log.position is None:
+        return False
+    return bool((log.propensity * log.sizes(np.arange(len(log)))).min() >= STEADYING_SHARE)
 
 
 def groups_of(rows: int, unit: Codes | None = None) -> Ints:

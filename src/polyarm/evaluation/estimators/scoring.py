@@ -112,8 +112,7 @@ def score_part(part: Part) -> list[WeightedSums]:
         for target, sums in zip(part.targets, totals, strict=True):
             probabilities = target(log, rows) if callable(target) else target
             sums.add_choices(*logged, probabilities, predictions)
-            # Among offers, an arm that was never shown is like any other: the propensities vouch for it.
-            if not (log.wide or log.described):
+            if not log.changing:
                 repeats = len(rows) if probabilities.ndim == 1 else 1
                 sums.unseen += float(probabilities[..., log.shown :].sum()) * repeats
     return totals

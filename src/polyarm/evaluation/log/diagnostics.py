@@ -35,7 +35,7 @@ def examine(log: Log) -> Findings:
     findings = Findings(list(log.notes))
     if log.kept is not None and not log.kept.all():
         findings.notes.append(f"{np.sum(~log.kept):,} decisions that are unsettled or have no reward were left out.")
-    if not log.wide:
+    if not log.changing:
         findings.notes += _arm_notes(log)
     if log.reward.min() == log.reward.max():
         findings.objection = f"Every reward in the log is {log.reward[0]:g}, so nothing tells arms apart."

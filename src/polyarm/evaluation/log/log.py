@@ -76,6 +76,11 @@ class Log:
         return self.place is not None
 
     @property
+    def changing(self) -> bool:
+        """Whether arms come and go, so that one which is seldom or never shown is nothing remarkable."""
+        return self.wide or self.described
+
+    @property
     def featured(self) -> bool:
         """Whether its arms have features, from either source."""
         return self.described or self.arm_features is not None

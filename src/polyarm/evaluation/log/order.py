@@ -15,8 +15,9 @@ def looks_adaptive(log: Log) -> bool:
     arm, propensity = log.arm[rows].astype(np.int64), log.propensity[rows]
     arms = len(log.arms)
     if log.wide:
-        # Its arms have too few rows each. They count as one, whose propensity is measured against an even choice.
-        arm, arms, propensity = np.zeros_like(arm), 1, propensity * log.sizes(rows)
+        # Its arms have too few rows each. A policy that learns shows in its rewards, which take the arms' place.
+        arm, arms = (log.reward[rows] > log.reward.mean()).astype(np.int64), 2
+        propensity = propensity * log.sizes(rows)
     mean = np.bincount(arm, propensity, arms) / np.maximum(np.bincount(arm, minlength=arms), 1)
     if np.allclose(propensity, mean[arm], atol=0) or _sorted_by_outcome(log):
         return False
