@@ -43,6 +43,21 @@ def test_saved_bandits_and_tables_are_candidates(polyarm):
     assert [(row["policy"], row["value"]) for row in done.rows[2:]] == [("a.polyarm", 0.5), ("plan.csv", 0.5)]
 
 
+def test_the_arms_features_come_from_a_file(polyarm):
+    Path("items.csv").write_text("arm,price\nA,3\n")
+    done = polyarm("evaluate", "data.csv", "--arm-features", "items.csv", *ALWAYS, file=WORKED)
+    assert done.rows[1]["value"] == 0.5
+    assert "The arms' features leave out 'B'." in done.err
+
+
+def test_a_log_of_vowpal_wabbits_needs_no_names(polyarm):
+    log = "shared | s\n0:-1:0.5 'A | x\n'B | y\n\nshared | t\n0:0:0.5 'B | y\n'A | x\n"
+    assert polyarm("evaluate", "data.csv", *ALWAYS, file=log).rows[1]["value"] == 1
+    done = polyarm("evaluate", "data.csv", file=log + "\n0:1:7 | x\n")
+    assert done.code == 1
+    assert "data.csv, line 9: the probability is 7" in done.err
+
+
 def test_awkward_arms_are_shown_as_typed(polyarm):
     arms = ["007", "7", "NA", "=1+1", "$5 or $10", "[bold]", "<b>"]
     log = "arm,reward\n" + "".join(f"{arm},1\n{arm},0\n" for arm in arms)

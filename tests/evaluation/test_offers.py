@@ -176,6 +176,13 @@ def test_offers_are_read_from_every_kind_of_table(cells, form, tmp_path):
     assert offers_in(written(rows, form, tmp_path)) == OFFERS
 
 
+def test_null_is_padding_where_offers_were_structs_and_otherwise_an_arm_with_no_features():
+    frame = pl.DataFrame([{"arm": arm, "reward": 1, "offer": cell} for arm, cell in zip("ab", OFFERS, strict=True)])
+    assert offers_in(frame.to_dicts()) == OFFERS
+    offer = {"a": {"price": 1}, "b": None}
+    assert offers_in({"arm": ["a", "b"], "reward": [0, 0], "offer": [offer] * 2}) == [offer] * 2
+
+
 def test_offers_may_be_maps_or_hold_numpy_values():
     kind = pyarrow.map_(pyarrow.string(), pyarrow.struct([("x", pyarrow.int64())]))
     maps = pyarrow.array([[("7", {"x": 1}), ("b", {"x": 2})]], kind)
@@ -207,7 +214,7 @@ def test_a_bad_offer_is_refused_with_its_row(cell, message):
         pa.evaluate(log, propensity=1, eligible="offer")
 
 
-def catalogue(rows=1500, items=60):
+def catalogue(rows=5000, items=60):
     """No column of offers. Even items are on sale and pay 0.6, and the others 0.1."""
     random = np.random.default_rng(0)
     item = random.integers(items, size=rows)

@@ -1,5 +1,6 @@
 """Reading each row's offer, and the features of the arms."""
 
+import contextlib
 from array import array
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +17,7 @@ from polyarm.tables.reader import read_table
 from polyarm.tables.table import Table, plain_name
 
 
-def read_offers(table: Table, column: str, arms: dict[str, int], checker: RequestEncoder) -> Offers | None:
+def read_offers(table: Table, column: str, arms: dict[str, int], arm: Codes, checker: RequestEncoder) -> Offers | None:
     """The offers in a column whose empty cells mean every arm. Arms that only it names are added to `arms`.
 
     Features pass through the `checker`, so that one that no bandit would take is refused with its row.
@@ -27,6 +28,7 @@ def read_offers(table: Table, column: str, arms: dict[str, int], checker: Reques
         return None
     of_row = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(len(distinct)).to_numpy()
     padded = table.is_struct(column) or table.cells.schema[table.find(column)] == pl.Struct
+    padded = padded or _were_structs(distinct, of_row, list(arms), arm)
 
     members, starts, texts = array("i"), [0], np.full(len(distinct) + 1, None, object)
     for index, text in enumerate(distinct):
@@ -43,6 +45,23 @@ def read_offers(table: Table, column: str, arms: dict[str, int], checker: Reques
         starts.append(len(members))
     members.extend(range(len(arms) * cells.has_nulls()))
     return Offers(np.array([*starts, len(members)]), np.array(members, np.int32), of_row, texts, padded)
+
+
+def _were_structs(distinct: pl.Series, of_row: Codes, names: list[str], arm: Codes) -> bool:
+    """Structs stay padded when a frame turns them into dicts or JSON, where null may also mean "no features".
+
+    They all have the same keys, and an arm that was chosen is never null.
+    """
+    if not distinct.str.starts_with("{").all() or not distinct.str.contains(r":\s*null").any():
+        return False
+    chosen = pl.DataFrame({"offer": of_row, "arm": arm}).unique().group_by("offer").agg("arm").sort("offer")["arm"]
+    with contextlib.suppress(InputError):
+        keys = parse_offer(distinct[0]).keys()
+        return all(
+            offer.keys() == keys and all(offer.get(names[each]) is not None for each in arms)
+            for offer, arms in zip(map(parse_offer, distinct), chosen, strict=False)
+        )
+    return False
 
 
 def places_in_offers(table: Table, offers: Offers, names: list[str], arm: Codes) -> Codes:

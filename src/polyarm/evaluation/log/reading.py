@@ -109,7 +109,7 @@ def _with_arm_features(log: Log, features: dict[str, dict[Any, Any]]) -> Log:
 
 def _with_offers(log: Log, table: Table, column: str, checker: RequestEncoder) -> Log:
     arms = dict(log.places)
-    if (offers := read_offers(table, column, arms, checker)) is None:
+    if (offers := read_offers(table, column, arms, log.arm, checker)) is None:
         return log
     place = places_in_offers(table, offers, list(arms), log.arm)
     offered, usual = len(np.unique(offers.arms)), offers.sizes(np.arange(len(log))).mean()
