@@ -154,6 +154,8 @@ def written(rows, form, folder):
     frame, path = pl.DataFrame(rows, infer_schema_length=None), folder / "log"
     if form == "csv":
         frame.with_columns(Offer=pl.Series([json.dumps(row["Offer"]) for row in rows])).write_csv(path)
+    elif form == "csv of pandas":
+        pd.DataFrame(rows).to_csv(path, index=False)
     elif form in ("jsonl", "json"):
         path.write_text(json.dumps(rows) if form == "json" else "\n".join(map(json.dumps, rows)))
     elif form == "parquet":
@@ -170,7 +172,9 @@ def offers_in(source):
 
 
 @pytest.mark.parametrize("cells", [OFFERS, LISTED], ids=["by name", "listed"])
-@pytest.mark.parametrize("form", ["rows", "columns", "pandas", "polars", "arrow", "csv", "jsonl", "json", "parquet"])
+@pytest.mark.parametrize(
+    "form", ["rows", "columns", "pandas", "polars", "arrow", "csv", "csv of pandas", "jsonl", "json", "parquet"]
+)
 def test_offers_are_read_from_every_kind_of_table(cells, form, tmp_path):
     rows = [{"arm": arm, "reward": 1, "Offer": cell} for arm, cell in zip("ab", cells, strict=True)]
     assert offers_in(written(rows, form, tmp_path)) == OFFERS

@@ -52,7 +52,7 @@ def _were_structs(distinct: pl.Series, of_row: Codes, names: list[str], arm: Cod
 
     They all have the same keys, and an arm that was chosen is never null.
     """
-    if not distinct.str.starts_with("{").all() or not distinct.str.contains(r":\s*null").any():
+    if not distinct.str.starts_with("{").all() or not distinct.str.contains(r":\s*(null|None)").any():
         return False
     chosen = pl.DataFrame({"offer": of_row, "arm": arm}).unique().group_by("offer").agg("arm").sort("offer")["arm"]
     with contextlib.suppress(InputError):

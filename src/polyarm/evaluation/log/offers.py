@@ -1,5 +1,7 @@
 """The arms that each row of a log could have been given, in memory that follows the offers' sizes."""
 
+import ast
+import contextlib
 import json
 import re
 from dataclasses import dataclass, replace
@@ -71,12 +73,9 @@ def parse_offer(text: str, padded: bool = False) -> dict[str, Any]:
     """
     if not text.startswith(("[", "{")):
         return dict.fromkeys(name.strip() for name in re.split("[|;,]", text) if name.strip())
-    try:
-        given = json.loads(text)
-    except (ValueError, RecursionError):
-        raise InputError(f"It is not JSON. {EXPECTED}") from None
+    given = _literal(text)
     if isinstance(given, dict):
-        return {name: each for name, each in given.items() if each is not None} if padded else given
+        return {_name(name): each for name, each in given.items() if each is not None or not padded}
     offer: dict[str, Any] = {}
     for item in given:
         name, features = _named(item)
@@ -86,12 +85,25 @@ def parse_offer(text: str, padded: bool = False) -> dict[str, Any]:
     return offer
 
 
+def _literal(text: str) -> dict[Any, Any] | list[Any]:
+    """JSON, or Python's own spelling, which is what pandas writes to CSV for a dict or a list."""
+    for parse in json.loads, ast.literal_eval:
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(given := parse(text), dict | list):
+                return given
+    raise InputError(f"It is not JSON. {EXPECTED}")
+
+
 def _named(item: Any) -> tuple[str, Any]:
-    name, features = item, None
-    if isinstance(item, dict):
-        # A map of Parquet's or Arrow's comes as a list of pairs.
-        pair = item.keys() == {"key", "value"}
-        name, features = (item["key"], item["value"]) if pair else (item.pop(ARM_COLUMN, None), item)
+    if not isinstance(item, dict):
+        return _name(item), None
+    # A map of Parquet's or Arrow's comes as a list of pairs.
+    if item.keys() == {"key", "value"}:
+        return _name(item["key"]), item["value"]
+    return _name(item.pop(ARM_COLUMN, item)), item
+
+
+def _name(name: Any) -> str:
     if type(name) in (str, int) or (type(name) is float and np.isfinite(name)):
-        return spelling(name), features
-    raise InputError(f"{shown(item)} does not name an arm. {EXPECTED}")
+        return spelling(name)
+    raise InputError(f"{shown(name)} does not name an arm. {EXPECTED}")

@@ -91,6 +91,9 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
         log = _with_arm_features(log, read_arm_features(columns.arm_features, arm_name, columns.encoding, checker))
     if columns.eligible is not None:
         log = _with_offers(log, table, columns.eligible, checker)
+        if log.offers is None and not (experiment or table.decisions):
+            note = f"The column {shown(columns.eligible)} is empty, so every arm counts as on offer in every row."
+            log = replace(log, notes=(*log.notes, note))
     if log.offers is None and count > MOST_ARMS:
         raise _too_many_arms(table, arm_name, count)
     return _with_units(log, table, columns)
