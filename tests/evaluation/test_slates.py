@@ -117,6 +117,14 @@ def test_a_slate_stays_in_one_fold_and_counts_once_in_the_interval():
     assert high - low == pytest.approx(2 * 1.96 * reward.std() / np.sqrt(500), rel=0.1)
 
 
+@pytest.mark.parametrize(("least", "quantile"), [(0.1, 1.96), (0.05, 2.24)])
+def test_an_adaptive_log_of_slates_has_wider_intervals_only_without_an_even_share(least, quantile):
+    reward = np.random.default_rng(0).normal(size=4000)
+    log = {"arm": ["a"] * 4000, "reward": reward, "position": [1, 2] * 2000, "propensity": [least] + [1.0] * 3999}
+    low, high = pa.evaluate(log, pa.Uniform(), position="position", adaptive=True).summary()["low", "high"].row(0)
+    assert high - low == pytest.approx(2 * quantile / np.sqrt(4000), rel=0.05)
+
+
 def test_an_experiments_slates_and_offers_need_no_names(tmp_path):
     random, rows = np.random.default_rng(0), []
     for visit in range(900):

@@ -3,21 +3,46 @@
 import contextlib
 from array import array
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from polyarm.core.errors import InputError, listed, shown
-from polyarm.evaluation.log.log import Codes, arm_text
+from polyarm.evaluation.log.log import MOST_ARMS, Codes, Log, arm_text
 from polyarm.evaluation.log.offers import Offers, parse_offer
 from polyarm.features.contexts import as_named
 from polyarm.features.offers import ARM_COLUMN, RequestEncoder
 from polyarm.tables.reader import read_table
 from polyarm.tables.table import Table, plain_name
 
+# A log is wide if it has more arms than this, and its rows offer less than this share of them on average.
+MOST_NARROW, WIDE_SHARE = 100, 0.25
 
-def read_offers(table: Table, column: str, arms: dict[str, int], arm: Codes, checker: RequestEncoder) -> Offers | None:
+
+def with_arm_features(log: Log, features: dict[str, dict[Any, Any]]) -> Log:
+    lacking = [arm for arm in log.arms[: log.shown] if arm not in features]
+    if len(lacking) == log.shown:
+        raise InputError(
+            f"The arms' features are for {listed(features) or 'no arm'}, and {log.name} shows none of those: "
+            f"its arms are {listed(lacking)}. Spell the names alike."
+        )
+    notes = [f"The arms' features leave out {listed(lacking)}."] if lacking else []
+    return replace(log, arm_features=features, notes=(*log.notes, *notes))
+
+
+def with_offers(log: Log, table: Table, column: str, checker: RequestEncoder) -> Log:
+    arms = dict(log.places)
+    if (offers := _read_offers(table, column, arms, log.arm, checker)) is None:
+        return log
+    place = _places_in_offers(table, offers, list(arms), log.arm)
+    offered, usual = len(np.unique(offers.arms)), offers.sizes(np.arange(len(log))).mean()
+    wide = offered > min(max(MOST_NARROW, usual / WIDE_SHARE), MOST_ARMS)
+    return replace(log, arms=tuple(arms), offers=offers, place=place if wide else None, described=any(offers.texts))
+
+
+def _read_offers(table: Table, column: str, arms: dict[str, int], arm: Codes, checker: RequestEncoder) -> Offers | None:
     """The offers in a column whose empty cells mean every arm. Arms that only it names are added to `arms`.
 
     Features pass through the `checker`, so that one that no bandit would take is refused with its row.
@@ -64,7 +89,7 @@ def _were_structs(distinct: pl.Series, of_row: Codes, names: list[str], arm: Cod
     return False
 
 
-def places_in_offers(table: Table, offers: Offers, names: list[str], arm: Codes) -> Codes:
+def _places_in_offers(table: Table, offers: Offers, names: list[str], arm: Codes) -> Codes:
     """Where each row's arm stands in its offer. It must be there."""
     owner, place, members = offers.cells(np.arange(len(offers.texts)))
     keys, wanted = np.r_[owner * len(names) + members, -1], offers.of_row.astype(np.int64) * len(names) + arm

@@ -11,24 +11,18 @@ import polars as pl
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.spec import LARGEST, is_number
-from polyarm.evaluation.log.eligibility import places_in_offers, read_arm_features, read_offers
+from polyarm.evaluation.log.eligibility import read_arm_features, with_arm_features, with_offers
 from polyarm.evaluation.log.log import MOST_ARMS, Codes, Log
-from polyarm.evaluation.log.units import find_slates, keys_of, numbered
+from polyarm.evaluation.log.units import with_units
 from polyarm.features.offers import RequestEncoder
 from polyarm.tables.reader import read_table
 from polyarm.tables.table import CONTEXT_PREFIX, Table, plain_name
 
 ESTIMATE = "estimate"
-# A log is wide if it has more arms than this, and its rows offer less than this share of them on average.
-MOST_NARROW, WIDE_SHARE = 100, 0.25
 MOST_POSITIONS = 100
 # Weights are cubed, and multiplied by rewards and squared.
 SMALLEST_PROPENSITY = 1e-50
 EXPERIMENT_COLUMNS = {"unit", "eligible", "arm", "propensity", "reward", "settled"}
-UNGROUPED = (
-    "The order of the rows does not show which of them make one slate. If the rewards of a slate move together, "
-    "the intervals are too narrow: name a column that they share, with slate= or --slate."
-)
 SLATE_COLUMNS = {"position", "slate"}
 
 
@@ -88,52 +82,15 @@ def read_log(source: object, columns: Columns, other_arms: Iterable[str] = ()) -
     )
     checker = RequestEncoder()
     if columns.arm_features is not None:
-        log = _with_arm_features(log, read_arm_features(columns.arm_features, arm_name, columns.encoding, checker))
+        log = with_arm_features(log, read_arm_features(columns.arm_features, arm_name, columns.encoding, checker))
     if columns.eligible is not None:
-        log = _with_offers(log, table, columns.eligible, checker)
+        log = with_offers(log, table, columns.eligible, checker)
         if log.offers is None and not (experiment or table.decisions):
             note = f"The column {shown(columns.eligible)} is empty, so every arm counts as on offer in every row."
             log = replace(log, notes=(*log.notes, note))
     if log.offers is None and count > MOST_ARMS:
         raise _too_many_arms(table, arm_name, count)
-    return _with_units(log, table, columns)
-
-
-def _with_arm_features(log: Log, features: dict[str, dict[Any, Any]]) -> Log:
-    lacking = [arm for arm in log.arms[: log.shown] if arm not in features]
-    if len(lacking) == log.shown:
-        raise InputError(
-            f"The arms' features are for {listed(features) or 'no arm'}, and {log.name} shows none of those: "
-            f"its arms are {listed(lacking)}. Spell the names alike."
-        )
-    notes = [f"The arms' features leave out {listed(lacking)}."] if lacking else []
-    return replace(log, arm_features=features, notes=(*log.notes, *notes))
-
-
-def _with_offers(log: Log, table: Table, column: str, checker: RequestEncoder) -> Log:
-    arms = dict(log.places)
-    if (offers := read_offers(table, column, arms, log.arm, checker)) is None:
-        return log
-    place = places_in_offers(table, offers, list(arms), log.arm)
-    offered, usual = len(np.unique(offers.arms)), offers.sizes(np.arange(len(log))).mean()
-    wide = offered > min(max(MOST_NARROW, usual / WIDE_SHARE), MOST_ARMS)
-    return replace(log, arms=tuple(arms), offers=offers, place=place if wide else None, described=any(offers.texts))
-
-
-def _with_units(log: Log, table: Table, columns: Columns) -> Log:
-    """A row with no unit goes with the rest of its slate, or is a unit of its own."""
-    keys, slate, notes = None, columns.slate, log.notes
-    if slate is None and log.position is not None and "slate" in map(plain_name, table.columns):
-        slate = "slate"
-    if slate is not None:
-        keys = keys_of(table.text(slate, missing=True))
-    elif log.position is not None:
-        keys, sure = find_slates(log, log.position)
-        if not sure and columns.unit is None:
-            notes += (UNGROUPED,)
-    if columns.unit is not None:
-        keys = keys_of(table.text(columns.unit, missing=True), keys)
-    return replace(log, unit=None if keys is None else numbered(keys), notes=notes)
+    return with_units(log, table, columns.unit, columns.slate)
 
 
 def _read(source: object, columns: Columns) -> Table:

@@ -1,19 +1,42 @@
 """Which rows of a log belong together: those of one user, and those of one slate."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from polyarm.evaluation.log.log import Codes, Log
+from polyarm.tables.table import Table, plain_name
 
 Keys = NDArray[np.uint64]
 # Slates are taken to be runs of rows if this share of the rows below the top continue the row before them.
 MOST_IN_RUNS = 0.8
 # Rows with the same context and offer are taken as one slate if that leaves at least this share of the slates apart.
 LEAST_APART = 0.25
+UNGROUPED = (
+    "The order of the rows does not show which of them make one slate. If the rewards of a slate move together, "
+    "the intervals are too narrow: name a column that they share, with slate= or --slate."
+)
 
 
-def keys_of(cells: pl.Series, otherwise: Keys | None = None) -> Keys:
+def with_units(log: Log, table: Table, unit: str | None, slate: str | None) -> Log:
+    """A row with no unit goes with the rest of its slate, or is a unit of its own."""
+    keys, notes = None, log.notes
+    if slate is None and log.position is not None and "slate" in map(plain_name, table.columns):
+        slate = "slate"
+    if slate is not None:
+        keys = _keys_of(table.text(slate, missing=True))
+    elif log.position is not None:
+        keys, sure = _find_slates(log, log.position)
+        if not sure and unit is None:
+            notes += (UNGROUPED,)
+    if unit is not None:
+        keys = _keys_of(table.text(unit, missing=True), keys)
+    return replace(log, unit=None if keys is None else _numbered(keys), notes=notes)
+
+
+def _keys_of(cells: pl.Series, otherwise: Keys | None = None) -> Keys:
     """A number for each distinct value. An empty cell gets its number from `otherwise`, or one of its own."""
     empty = cells.is_null().to_numpy()
     # Hashes are sorted in far less memory than text. A collision would only merge two units.
@@ -22,7 +45,7 @@ def keys_of(cells: pl.Series, otherwise: Keys | None = None) -> Keys:
     return keys
 
 
-def numbered(keys: Keys) -> Codes | None:
+def _numbered(keys: Keys) -> Codes | None:
     """In order of first appearance, or None if no two are alike."""
     # np.unique could number them, but takes nearly three times the memory of the steps below.
     order = np.argsort(keys, kind="stable").astype(np.int32)
@@ -39,7 +62,7 @@ def numbered(keys: Keys) -> Codes | None:
     return unit
 
 
-def find_slates(log: Log, position: Codes) -> tuple[Keys, bool]:
+def _find_slates(log: Log, position: Codes) -> tuple[Keys, bool]:
     """Each row's slate, in a log that does not name them, and whether the log bears that out.
 
     A slate is a run of rows whose positions rise, or fall. In a shuffled log, it is rows with one context and offer.

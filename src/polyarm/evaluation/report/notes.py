@@ -2,6 +2,7 @@
 
 from polyarm.evaluation.candidates.candidate import Candidate
 from polyarm.evaluation.candidates.policy import COSTLY_FITTED, COSTLY_JUDGED
+from polyarm.evaluation.estimators.estimate import is_steady
 from polyarm.evaluation.log.log import Log
 from polyarm.evaluation.report.report import CandidateResult
 
@@ -20,7 +21,7 @@ def method_notes(log: Log, candidates: dict[str, Candidate], estimator: str, est
     if log.adaptive:
         notes.append(
             "The log is taken to be adaptive and in the order of time. Each row is judged with earlier rows "
-            "alone, and intervals and verdicts are more cautious."
+            f"alone, and {'verdicts' if is_steady(log) else 'intervals and verdicts'} are more cautious."
         )
     if log.position is not None:
         notes.append(
