@@ -39,6 +39,10 @@ class Beliefs(State):
         """Does it ask for more of the problem's `room.slots`?"""
         return False
 
+    def identity(self, arm: int) -> int:
+        """A number that stays with the arm from one request to the next."""
+        return arm
+
     def record(self, arm: int) -> tuple[float, float, float]:
         """For a model that takes offers: the count, mean and sum of squared deviations of an arm's rewards."""
         raise NotImplementedError
@@ -70,6 +74,10 @@ class Beliefs(State):
     def spread(self, arm: int) -> float:
         """The posterior's standard deviation."""
         return self.noise() * self.width(arm)
+
+    def promise(self, arm: int) -> float:
+        """The spread, with each part of the doubt weighed by how much later choices would gain by removing it."""
+        return self.spread(arm)
 
     # The posterior is normal unless a model says otherwise. It may be given on any increasing scale that
     # is the same for all arms, because rules only ask which arm is the highest.
