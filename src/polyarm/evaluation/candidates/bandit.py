@@ -13,7 +13,7 @@ from polyarm.core.errors import InputError, listed
 from polyarm.evaluation.candidates.bandit_policy import BanditPolicy, copied
 from polyarm.evaluation.candidates.candidate import Candidate, TargetPolicy
 from polyarm.evaluation.candidates.policy import is_costly, is_fixed, names_for
-from polyarm.evaluation.candidates.seat import Seat, is_open, offered_features
+from polyarm.evaluation.candidates.seat import Seat, offered_features
 from polyarm.evaluation.log.log import Log, thinned
 from polyarm.features.batches import as_sequences
 from polyarm.features.keys import has_met
@@ -33,7 +33,7 @@ class BanditCandidate(Candidate):
                 "Name a column of offers that has them, or give arm_features."
             )
         form, takes_offers = _form(self._bandit, log), self._bandit.arm_features is not None
-        names = [*names_for(bandit.policy, log), *self._bandit.arms] if is_open(bandit) else self._bandit.arms
+        names = [*names_for(bandit.policy, log), *self._bandit.arms] if bandit.is_open else self._bandit.arms
         contexts = None if form is None else functools.partial(_contexts, form)
         self._seat = Seat.of(names, log, contexts, self._bandit if takes_offers else None)
         self.contextual = form is not None

@@ -10,7 +10,7 @@ from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
 from polyarm.evaluation.candidates.candidate import TargetPolicy
-from polyarm.evaluation.candidates.seat import Seat, is_open
+from polyarm.evaluation.candidates.seat import Seat
 from polyarm.evaluation.log.log import Log, arm_text
 from polyarm.rules.base.rule import Policy
 
@@ -53,7 +53,7 @@ class BanditPolicy:
         return self.ranks and log.position is not None
 
     def _one_at_a_time(self, log: Log) -> bool:
-        return log.wide or self.seat.offered or is_open(self.bandit)
+        return log.wide or self.seat.offered or self.bandit.is_open
 
     def _distinct(self, log: Log, rows: Ints, position: Any) -> Floats:
         if self._one_at_a_time(log):

@@ -9,7 +9,6 @@ import numpy as np
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.errors import InputError
 from polyarm.evaluation.candidates.policy import named_arms
-from polyarm.evaluation.candidates.seat import is_open
 from polyarm.evaluation.log.log import LOGGED, Log, arm_text
 from polyarm.models.linear.linear import Linear
 from polyarm.policies.auto import Auto
@@ -70,7 +69,7 @@ def usual_entries(log: Log) -> dict[str, Entry]:
 def arms_of(entry: Entry) -> list[str]:
     if isinstance(entry, Table):
         return list(entry.columns)
-    if isinstance(entry, Bandit) and is_open(entry):
+    if isinstance(entry, Bandit) and entry.is_open:
         return []
     return list(map(arm_text, entry.arms if isinstance(entry, Bandit) else named_arms(entry)))
 

@@ -77,11 +77,6 @@ class Seat:
         return [each | named_features(more) for each, more in zip(known, features, strict=True)]
 
 
-def is_open(bandit: Bandit) -> bool:
-    """Whether any name may be offered to it."""
-    return bandit._arms.open
-
-
 def offered_features(bandit: Bandit) -> list[Any]:
     """The features of arms that it has met, if no arm was registered with any."""
     if bandit._catalogue is None or any(bandit._catalogue.features.values()):
