@@ -2,8 +2,7 @@
 
 import itertools
 import multiprocessing
-import resource
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 from vowpalwabbit import Workspace
@@ -75,7 +74,7 @@ def shop(candidates: int, requests: int, first: int = 0) -> Traffic:
     return Traffic(contexts, offers, scores, 1.0 * (random.random(scores.shape) < 0.2 * scores))
 
 
-def peaks(_: Any = None) -> list[int]:
+def peaks() -> list[int]:
     """The process's peak megabytes after each million items."""
     bandit, found = pa.Bandit(), []
     for lap in range(400):
@@ -84,7 +83,7 @@ def peaks(_: Any = None) -> list[int]:
             arm = bandit.choose(context, offer)
             bandit.update(arm, rewards[list(offer).index(arm)], context, features=offer[arm])
         if lap % 100 == 99:
-            found.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+            found.append(int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024)
     return found
 
 
@@ -108,7 +107,6 @@ def the_rest() -> None:
             f"{candidates:,} new items, each with a score",
             ours(traffic),
             vowpal_wabbit(traffic) if candidates <= 5000 else {},
-            2,
         )
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         print("\nPeak megabytes after each million items:", *pool.apply(peaks))

@@ -28,7 +28,8 @@ CONTEXTUAL = [
     "Thompson(Logistic())",
     "UCB(1, Neural(hidden=4, budget=16))",
 ]
-CASES = [(text, False, False) for text in PLAIN] + [(text, True, False) for text in CONTEXTUAL] + [("SoftUCB(Linear())", True, True)]
+CASES = [(text, False, False) for text in PLAIN] + [(text, True, False) for text in CONTEXTUAL]
+CASES.append(("SoftUCB(Linear())", True, True))
 
 
 def history(bandit, contextual, described, steps=150):

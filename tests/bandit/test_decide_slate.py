@@ -85,7 +85,7 @@ def skewed_log(seen, rows=12_000):
 
 
 @pytest.mark.parametrize("seen", [(1, 0.5, 0.25), (1, 1, 1), (0.5, 1, 0.3)])
-@pytest.mark.parametrize("policy", ["Auto()", "Thompson(Beta())", "Greedy(Sparse())"])
+@pytest.mark.parametrize("policy", ["Auto()", "Thompson(Beta())", "Greedy(Sparse(discount=1))"])
 def test_values_are_those_of_the_best_position(policy, seen):
     arms, positions, looks, random = skewed_log(seen)
     bandit = pa.Bandit(4, policy)

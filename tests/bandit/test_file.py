@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import polyarm as pa
-from polyarm.bandit import file
+from polyarm.bandit.saving import file
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 import polyarm as pa
-from polyarm.bandit import arms as arms_module
 from polyarm.bandit import changing_arms
+from polyarm.bandit.arms import names as arms_module
 
 USER = {"user": "u1", "age": 31}
 OFFER = {

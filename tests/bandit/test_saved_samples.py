@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import polyarm as pa
-from polyarm.bandit.file import VERSION
+from polyarm.bandit.saving.file import VERSION
 
 FOLDER = Path(__file__).with_name("saved")
 NAMES, DESCRIBED = ["a", "007", 7], {"a": {"size": 1, "kind": "x"}, "007": {"size": 2}, 7: {"size": 4, "kind": "y"}}

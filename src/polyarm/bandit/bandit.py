@@ -1,41 +1,34 @@
 """`Bandit`: choose, then learn from what came of it."""
 
 import dataclasses
-import math
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from polyarm.bandit import file
-from polyarm.bandit.arms import Arms, listed_arms
+from polyarm.bandit.arms.catalogue import Catalogue
+from polyarm.bandit.arms.names import Arms, listed_arms
 from polyarm.bandit.carry import Change, carry
-from polyarm.bandit.catalogue import Catalogue
+from polyarm.bandit.questions import Questions
 from polyarm.bandit.rewards import PROPENSITIES, column, number, slate_positions
-from polyarm.bandit.scenes import Scenes
+from polyarm.bandit.saving import file
 from polyarm.bandit.schema import BanditSchema
-from polyarm.bandit.slate_sampler import LONGEST_SLATE, SLATES
+from polyarm.bandit.slates.sampler import LONGEST_SLATE, SLATES
 from polyarm.bandit.state import EVERY_ARM, LOCKED
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.files import expanded, replacing
 from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import count
-from polyarm.features.offers import as_offer
+from polyarm.features.hashed.offers import as_offer
 from polyarm.policies.auto import Auto
 from polyarm.policies.exploit import Exploit
 from polyarm.policies.registry import as_policy
 from polyarm.rules.base.rule import Policy
 
-if TYPE_CHECKING:
-    import polars as pl
 
-_ALL_ELIGIBLE = np.zeros((0, 0), bool)
-
-
-class Bandit(Scenes):
+class Bandit(Questions):
     """A policy at work on named arms. It is safe to share between threads, and a refused call changes nothing.
 
     `arms` is a list of names, a count, or a dict from each name to its features. With none, any may be offered.
@@ -80,6 +73,11 @@ class Bandit(Scenes):
     def arm_features(self) -> dict[Any, dict[Any, Any]] | None:
         """The features that each arm was registered with, or None if the bandit is not one that takes offers."""
         return {name: dict(each) for name, each in self._catalogue.features.items()} if self._catalogue else None
+
+    @property
+    def arm_feature_names(self) -> list[Any]:
+        """Those that it has met in offers or among registered arms, if it is one that takes offers."""
+        return list(self._catalogue.encoder.arms.fields) if self._catalogue else []
 
     @property
     def reward_range(self) -> tuple[float, float]:
@@ -234,87 +232,6 @@ class Bandit(Scenes):
             self._in_pieces(self._calls.decide_many, x, chosen, propensities)
             return self._arms.named(chosen), propensities
 
-    def probabilities(self, context: Any = None, arms: Any = None, position: int = 1) -> dict[Any, float]:
-        """Each eligible arm's probability of being chosen now, or of being at this position of `decide_slate`.
-
-        Below the top it is averaged over a few draws of the positions above, so it varies from call to call.
-        """
-        position = count("position", position, most=LONGEST_SLATE)
-        with self._lock:
-            x, index = self._ask(context, arms, least=position)
-            eligible, out = sorted(index.values()), np.zeros((1, self._schema.size()))
-            if position > 1:
-                self._x[:], self._some[: len(index)] = x[0], eligible
-                slates, found = np.zeros((position, SLATES), np.int64), np.zeros((position, 2))
-                self._calls.draw_slate(len(index), 0.0, False, slates, found)
-                out[0, eligible] = self._state._out[: len(index)]
-            else:
-                mask = np.zeros(out.shape, bool)
-                mask[0, eligible] = True
-                self._in_pieces(self._calls.probabilities, x, _ALL_ELIGIBLE if len(index) == out.size else mask, out)
-            chances = out[0].tolist()
-            return {name: chances[place] for name, place in index.items()}
-
-    def probabilities_many(self, contexts: Any, eligible: Any = None) -> Floats:
-        """A row for each context, and a column for each arm. `eligible` is a table of booleans of that shape."""
-        with self._lock:
-            if self._catalogue:
-                names, size, rows = self._each_offer(self._catalogue, contexts)
-                out, mask = np.zeros((size, self._schema.size())), np.zeros((size, self._schema.size()), bool)
-                mask[:, : len(names)] = True if eligible is None else _mask(eligible, (size, len(names)))
-                for row in rows:
-                    self._calls.probabilities(self._x[None], mask[row : row + 1], out[row : row + 1])
-                return out[:, : len(names)]
-            x = self._schema.rows(contexts)
-            out, mask = np.zeros((len(x), len(self._arms.required()))), _ALL_ELIGIBLE
-            if eligible is not None:
-                mask = np.empty(out.shape, bool)
-                mask[:, self._arms.order()] = _mask(eligible, out.shape)
-            self._in_pieces(self._calls.probabilities, x, mask, out)
-            return self._in_shown_order(out)
-
-    def values(self, context: Any = None, arms: Any = None) -> dict[Any, float]:
-        """Each arm's estimated reward. It is NaN for an arm that has to be tried before it is judged."""
-        with self._lock:
-            x, index = self._ask(context, arms)
-            values = self._values(x)[0].tolist()
-            return {name: values[place] for name, place in index.items()}
-
-    def values_many(self, contexts: Any) -> Floats:
-        """A row for each context, and a column for each arm."""
-        with self._lock:
-            if self._catalogue:
-                names, size, rows = self._each_offer(self._catalogue, contexts)
-                return np.array([self._values(self._x[None])[0, : len(names)] for _ in rows]).reshape(size, len(names))
-            self._arms.required()
-            return self._in_shown_order(self._values(self._schema.rows(contexts)))
-
-    def _values(self, x: Floats) -> Floats:
-        out = np.zeros((len(x), self._schema.size()))
-        self._in_pieces(self._calls.values, x, out)
-        out[out == math.inf] = math.nan
-        return out
-
-    def _in_shown_order(self, table: NDArray[Any]) -> NDArray[Any]:
-        return table.take(self._arms.order(), axis=1) if self._arms.shuffled else table
-
-    def summary(self, context: Any = None, arms: Any = None) -> "pl.DataFrame":
-        """Each arm's count of rewards, its value with a 95% interval, and its probability of being the best.
-
-        A bandit that uses contexts reports on the one given or, with none, on its plain record.
-        """
-        from polyarm.bandit.summary import summarise
-
-        with self._lock:
-            pooled = context is None and self._schema.uses_context
-            x, index = self._ask({} if pooled and not self._contexts else "" if pooled else context, arms)
-            places, statistics = np.array(sorted(index.values())), self._statistics()
-            if self._catalogue:
-                self._calls.records(x[0], places, record := np.zeros((3, places.size)))
-            else:
-                record = np.array([statistics.counts, statistics.means, statistics.squares])[:, places]
-            return summarise(self._schema, record, self._calls, None if pooled else x[0], index, context)
-
     def add_arm(self, arm: Any, features: Any = None) -> None:
         with self._lock:
             schema, name, row = self._schema, self._arms.new_name(arm), None
@@ -400,12 +317,3 @@ class Bandit(Scenes):
     def __repr__(self) -> str:
         arms = "None" if self._arms.open else f"[{listed(self.arms)}]"
         return f"Bandit({arms}, {self.policy!r})"
-
-
-def _mask(eligible: Any, shape: tuple[int, ...]) -> Any:
-    mask = np.asarray(eligible)
-    if mask.dtype != bool or mask.shape != shape:
-        raise InputError(f"eligible must be booleans of shape {shape}, but is {mask.dtype} of shape {mask.shape}.")
-    if not mask.any(axis=1).all():
-        raise InputError(f"Row {mask.any(axis=1).argmin()}: no arm is eligible.")
-    return mask

@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from polyarm.bandit import file
-from polyarm.bandit.arm_statistics import ArmStatistics
+from polyarm.bandit.arms.statistics import ArmStatistics
 from polyarm.bandit.carry import Change, carry
 from polyarm.bandit.missing_failures import MissingFailures
+from polyarm.bandit.saving import file
 from polyarm.bandit.schema import BanditSchema
 from polyarm.bandit.state import CLOSED, LONG_CALLS, SHORT_CALLS, BanditState
 from polyarm.core.arrays import Floats
@@ -49,7 +49,6 @@ class BanditBase:
         self._state, self._capacity, self._singled_out = memory.state, problem.arms, problem.singled_out
         self._x, self._some, self._catalogue = self._state._x, self._state._some, schema.catalogue
         self._bytes = self._x.view(np.uint8).data
-        self._places = np.arange(schema.places)
         found = (part for part, _ in parts(self._state) if isinstance(part, Numbering))
         self._contexts = next(found) if schema.policy.keyed else None
         self._edition += 1

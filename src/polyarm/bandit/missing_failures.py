@@ -1,6 +1,6 @@
 """Notices that a bandit is told only its successes."""
 
-from polyarm.bandit.arm_statistics import ArmStatistics
+from polyarm.bandit.arms.statistics import ArmStatistics
 from polyarm.bandit.state import BanditState
 
 # Choices between two checks. A longer gap lets failures come later than successes, and delays the warning.

@@ -1,4 +1,4 @@
-"""How a bandit hands requests to its state, which grows to fit them. See `features.requests`."""
+"""How a bandit hands requests to its state, which grows to fit them. See `features.hashed.requests`."""
 
 import dataclasses
 import itertools
@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.bandit.arm_statistics import ArmStatistics
-from polyarm.bandit.arms import as_name
-from polyarm.bandit.catalogue import Catalogue
+from polyarm.bandit.arms.catalogue import Catalogue
+from polyarm.bandit.arms.names import as_name
+from polyarm.bandit.arms.statistics import ArmStatistics
 from polyarm.bandit.changing_arms import ChangingArms
 from polyarm.bandit.state import LOCKED
 from polyarm.core.errors import InputError
@@ -56,11 +56,11 @@ class Offering(ChangingArms):
             given = self._encoded(catalogue, context)
             request = encoder.request(given, arms)
             self._fit(catalogue, len(request), [given, *arms], context is not None)
-        self._hand(request, len(names))
+        self._hand(request)
         return names
 
-    def _hand(self, request: bytes, arms: int) -> None:
-        self._bytes[: len(request)], self._some[:arms] = request, self._places[:arms]
+    def _hand(self, request: bytes) -> None:
+        self._bytes[: len(request)] = request
 
     def _encoded(self, catalogue: Catalogue, context: Any) -> bytes:
         if context is None:
@@ -81,7 +81,7 @@ class Offering(ChangingArms):
 
         def set_each() -> Iterator[int]:
             for row, context in enumerate(given):
-                self._hand(encoder.request(context, arms), len(arms))
+                self._hand(encoder.request(context, arms))
                 yield row
 
         return names, len(given), set_each()
@@ -121,7 +121,7 @@ class Offering(ChangingArms):
 
     def _teach(self, lesson: bytes, reward: float, propensity: float, position: int) -> bool:
         """False if a check for missing failures is due."""
-        self._bytes[: len(lesson)] = lesson
+        self._hand(lesson)
         fine = self._update(0, reward, propensity, position)
         if self._calls.crowded():
             room = self._schema.room
@@ -138,7 +138,7 @@ class Offering(ChangingArms):
     def _fit(self, catalogue: Catalogue, length: int, parts: list[bytes], uses_context: bool) -> None:
         """Make room for a request of so many bytes, with this context and these arms."""
         schema, encoder, places = self._schema, catalogue.encoder, len(parts) - 1
-        if not (schema.room and places <= schema.places and encoder.fits(schema.room, length, max(map(len, parts)))):
+        if not (schema.room and places <= schema.places and encoder.fits(schema.room, length, parts)):
             self._grow(catalogue, encoder.room(length, parts), places)
         if uses_context and not self._schema.uses_context:
             self._schema = dataclasses.replace(self._schema, uses_context=True)

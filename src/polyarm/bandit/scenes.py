@@ -3,14 +3,14 @@
 from collections.abc import Hashable
 from typing import Any
 
-from polyarm.bandit.arms import as_name, listed_arms, offered_names
-from polyarm.bandit.catalogue import Catalogue
+from polyarm.bandit.arms.catalogue import Catalogue
+from polyarm.bandit.arms.names import as_name, listed_arms, offered_names
 from polyarm.bandit.offering import Offering, check_enough
 from polyarm.bandit.schema import BanditSchema, is_count
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
 from polyarm.features.contexts import each_row, listed_contexts
-from polyarm.features.offers import as_offer, has_features, has_long_vector
+from polyarm.features.hashed.offers import as_offer, has_features, has_long_vector
 
 _OFFERED = "the features that arms are offered with"
 
@@ -22,7 +22,7 @@ class Scenes(Offering):
         """Hand the state a context and the eligible arms. Returns the names of its arms, and how many are eligible."""
         catalogue = self._catalogue
         if arms is not None:
-            arms = as_offer(arms)
+            arms = arms if type(arms) in (list, dict) else as_offer(arms)
             catalogue = catalogue or (self._catalogue_for(_OFFERED) if has_features(arms) else None)
         if not catalogue:
             eligible = self._eligible(context, arms, least)
@@ -43,9 +43,13 @@ class Scenes(Offering):
         if self._catalogue or has_features(arms):
             names = self._set_offer(self._catalogue_for(_OFFERED), context, arms, least)
             return self._x[None], dict(zip(names, range(len(names)), strict=True))
-        x, eligible = self._schema.row(context), set(self._eligible(context, arms, least) or ())
+        x, eligible = self._schema.row(context), self._eligible(context, arms, least)
         self._close()
-        return x, {name: place for name, place in self._arms.index.items() if not eligible or place in eligible}
+        index, names = self._arms.index, self._arms.names
+        if eligible and self._arms.open:  # It may hold far more than are on offer.
+            return x, {names[place]: place for place in eligible}
+        wanted = set(eligible or ())
+        return x, {name: place for name, place in index.items() if place in wanted} if eligible else index
 
     def _eligible(self, context: Any, arms: Any, least: int) -> list[int] | None:
         if arms is None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.bandit.arms import Arms
-from polyarm.bandit.catalogue import Catalogue
+from polyarm.bandit.arms.catalogue import Catalogue
+from polyarm.bandit.arms.names import Arms
 from polyarm.core.arrays import Floats
 from polyarm.core.errors import InputError, shown
 from polyarm.core.problem import MOST_CONTEXTS, Problem, Room
@@ -17,7 +17,9 @@ from polyarm.features.keys import Keys
 from polyarm.rules.base.rule import Policy
 
 _MOST_ROWS = 10**9
-_FIRST_ROOM = Room(length=256, longest=64, context_terms=8, arm_terms=8, context_columns=0, arm_columns=0, slots=2**14)
+FIRST_ROOM = Room(
+    length=1024, longest=1024, context_terms=8, arm_terms=8, context_columns=0, arm_columns=0, slots=2**14
+)
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -53,7 +55,7 @@ class BanditSchema:
         if policy.offers and (arms is None or features or policy.estimator.offers) and names.spelled_apart():
             given = dict(zip(names.names, arms.values() if features else [None] * len(names.names), strict=True))
             schema = cls(policy, policy, names, (), Encoder(), False)
-            return schema.offering(Catalogue.of(given), _FIRST_ROOM, 1)
+            return schema.offering(Catalogue.of(given), FIRST_ROOM, 1)
         encoder = Encoder() if features else None
         return cls.first(policy, names, encoder, described(encoder, arms) if encoder else None)
 
@@ -70,7 +72,7 @@ class BanditSchema:
 
     def offering(self, catalogue: Catalogue, needed: Room, places: int) -> "BanditSchema":
         """With room for requests like this one, and to spare."""
-        room = Room(*map(_enough, needed, self.room or _FIRST_ROOM))
+        room = Room(*map(_enough, needed, self.room or FIRST_ROOM))
         schema = dataclasses.replace(self, catalogue=catalogue, room=room, places=_enough(places, self.places))
         if self.catalogue:
             return schema

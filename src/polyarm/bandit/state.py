@@ -5,10 +5,10 @@ from math import inf, isnan
 import numpy as np
 from numpy.typing import NDArray
 
-from polyarm.bandit.arm_statistics import ArmStatistics
-from polyarm.bandit.position_bias import PositionBias
-from polyarm.bandit.slate import Slate
-from polyarm.bandit.slate_sampler import SlateSampler
+from polyarm.bandit.arms.statistics import ArmStatistics
+from polyarm.bandit.slates.position_bias import PositionBias
+from polyarm.bandit.slates.ranking import Slate
+from polyarm.bandit.slates.sampler import SlateSampler
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.memory import Examples
 from polyarm.core.jit.resizing import resize
@@ -71,6 +71,7 @@ class BanditState(State):
         self._x = np.zeros(problem.features)
         self._all = np.arange(problem.arms)
         self._some = np.zeros(problem.arms, np.int64)
+        self._requests = problem.room is not None
         self._out = np.zeros(problem.arms)
         self._slate = Slate(problem.arms)
         self._best = ProbabilityOfBest(problem.arms)
@@ -85,6 +86,10 @@ class BanditState(State):
         for arm in removed, arms - 1:  # The numbers themselves stay in order.
             if 0 <= arm < arms:
                 self._all[arm] = arm
+
+    def _eligible(self, size: int) -> tuple[Ints]:
+        """A request's arms are the first places. Compiled code may return an array only within a tuple."""
+        return (self._all[:size] if size == self._all.size or self._requests else self._some[:size],)
 
     def _play(self, x: Floats, arms: Ints) -> int:
         arm = self.learner.choose(x, arms, self.rng)
@@ -103,7 +108,7 @@ class BanditState(State):
         """The arm, or -1 if the call is turned away."""
         if edition != LOCKED and edition != self._open_to:
             return -1
-        return self._play(self._x, self._some[:size] if EVERY_ARM < size < self._all.size else self._all)
+        return self._play(self._x, self._all if size == EVERY_ARM else self._eligible(size)[0])
 
     def choose_many(self, contexts: Floats, out: Ints) -> None:
         for row in range(out.size):
@@ -125,7 +130,7 @@ class BanditState(State):
 
     def rank(self, size: int, out: Ints) -> None:
         """Each place is a choice among the arms that are left: by the learner's keys, if it has them."""
-        left, eligible = self._some, self._all if size == self._all.size else self._some[:size]
+        left, eligible = self._some, self._eligible(size)[0]
         explore = self.learner.slate_keys(self._x, eligible, self._out[:size], self.rng)
         if explore != NO_KEYS:
             self._slate.fill(eligible, self._out, explore, out, self.rng)
@@ -140,7 +145,7 @@ class BanditState(State):
                 left[i] = left[i + 1] if left[i] >= out[place] else left[i]
 
     def draw(self, size: int, explore: float) -> tuple[int, float, float]:
-        arm, propensity = self._draw(self._x, self._all if size == self._all.size else self._some[:size], explore)
+        arm, propensity = self._draw(self._x, self._eligible(size)[0], explore)
         least = 1.0
         for i in range(size):
             least = min(least, self._out[i])
@@ -148,7 +153,7 @@ class BanditState(State):
 
     def draw_slate(self, size: int, explore: float, played: bool, slates: NDArray[np.int64], found: Floats) -> None:
         """See `SlateSampler.draw`. The first column of `slates` is left with the arms."""
-        arms = self._all if size == self._all.size else self._some[:size]
+        arms = self._eligible(size)[0]
         rng = self.rng if played else self._asking
         self._sampler.draw(self.learner, self._x, arms, explore, slates, found, self._out, rng)
         for position in range(slates.shape[0] if played else 0):

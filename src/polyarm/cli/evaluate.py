@@ -1,6 +1,5 @@
 """`polyarm evaluate`."""
 
-import csv
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -79,7 +78,7 @@ def evaluate(
             arm=arm,
             reward=reward,
             propensity=_propensity(propensity),
-            context=_split(context),
+            context=options.split_names(context),
             unit=unit,
             position=position,
             slate=slate,
@@ -122,11 +121,6 @@ def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
 def _propensity(text: str | None) -> str | float | None:
     found = re.fullmatch(r"(-?[0-9]*\.?[0-9]+(?:[eE]-?[0-9]+)?)(?:/([1-9][0-9]*))?", text or "")
     return float(found[1]) / float(found[2] or 1) if found else text
-
-
-def _split(names: list[str] | None) -> list[str] | None:
-    """Names between commas. One that holds a comma goes in double quotes, as in CSV."""
-    return names and [name for row in csv.reader(names, skipinitialspace=True) for name in row if name]
 
 
 def _explain(report: "Report", order: list[str]) -> None:

@@ -15,7 +15,7 @@ MOST_CONTEXTS = 2**20
 
 
 class Room(NamedTuple):
-    """What a state must hold, where each request brings its own arms. `features.requests` has the words."""
+    """What a state must hold, where each request brings its own arms. `features.hashed.requests` has the words."""
 
     # The most floats in a request, and in its context or one of its arms.
     length: int

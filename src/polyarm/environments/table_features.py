@@ -9,7 +9,7 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.features.encoder import Encoder
-from polyarm.features.offers import RequestEncoder
+from polyarm.features.hashed.offers import RequestEncoder
 
 if TYPE_CHECKING:
     import polars as pl

@@ -63,11 +63,10 @@ def evaluate(
     experiment, of Vowpal Wabbit or of Azure Personalizer needs no names.
     `encoding` is that of the files, if they are text; left out, it is guessed.
 
-    `estimator` is "dr", "ips", "snips", "dm" or "replay". `model` predicts rewards for "dr" and "dm":
-    `Linear()` with a context and `Sparse()` with offers, unless given. `adaptive` says whether a learning policy
-    wrote the log, in the order of its rows; left out, the propensities tell. `seed` fixes the folds. An `executor`
-    (a Dask client, or one from `concurrent.futures`) scores parts of the log and fits slow learners, with the
-    same result.
+    `estimator` is "dr", "ips", "snips", "dm" or "replay". `model` predicts rewards for "dr" and "dm": `Linear()` with a
+    context and `Sparse(discount=1)` with offers, unless given. `adaptive` says whether a learning policy wrote the log,
+    in the order of its rows; left out, the propensities tell. `seed` fixes the folds. An `executor` (a Dask client, or
+    one from `concurrent.futures`) scores parts of the log and fits slow learners, with the same result.
 
     >>> import polyarm as pa
     >>> log = {"arm": ["a", "b", "a", "b"], "reward": [1, 0, 0, 1], "propensity": [0.5, 0.5, 0.25, 0.75]}

@@ -10,7 +10,7 @@ from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError, shown
 from polyarm.features.contexts import as_named, each_row, is_table, listed_contexts
-from polyarm.features.offers import as_offer
+from polyarm.features.hashed.offers import as_offer
 
 
 class Offers:

@@ -9,8 +9,8 @@ from polyarm.core.jit.memory import size_of, within_memory
 from polyarm.core.problem import MOST_ARMS, MOST_CONTEXTS, Problem, Room
 from polyarm.environments.table_features import Requests
 from polyarm.features.contexts import NUMBER
-from polyarm.features.hashing import HashingEncoder
-from polyarm.features.requests import ENTRY
+from polyarm.features.hashed.hashing import HashingEncoder
+from polyarm.features.hashed.requests import ENTRY
 from polyarm.rules.base.rule import Policy
 from polyarm.simulation.plan import Plan
 from polyarm.simulation.run import Run, WeightedRun

@@ -9,7 +9,7 @@ from polyarm.core.problem import Room
 from polyarm.core.state import State
 from polyarm.environments.environment import World
 from polyarm.environments.table_features import Parts, Requests, shared
-from polyarm.features.requests import ARMS, ENTRY, LENGTH
+from polyarm.features.hashed.requests import ARMS, ENTRY, LENGTH
 from polyarm.simulation.run import Run, WeightedRun
 
 

@@ -110,7 +110,7 @@ def test_an_arms_interval_is_about_as_wide_as_its_count_says():
     random = np.random.default_rng(0)
     rates = {"a": 0.1, "b": 0.3, "c": 0.6, "d": 0.4}
     rows = [(arm, random.random() < rate, None, None) for _ in range(1000) for arm, rate in rates.items()]
-    summary, rate = fitted(rows).summary(arms=list(rates)), np.array(list(rates.values()))
+    summary, rate = fitted(rows, pa.Sparse(discount=1)).summary(arms=list(rates)), np.array(list(rates.values()))
     assert summary["count"].to_list() == [1000] * 4
     assert (summary["high"] - summary["low"]).to_list() == pytest.approx(
         3.92 * (rate * (1 - rate) / 1000) ** 0.5, rel=0.3

@@ -79,9 +79,7 @@ class Seat:
 
 def offered_features(bandit: Bandit) -> list[Any]:
     """The features of arms that it has met, if no arm was registered with any."""
-    if bandit._catalogue is None or any(bandit._catalogue.features.values()):
-        return []
-    return list(bandit._catalogue.encoder.arms.fields)
+    return [] if any((bandit.arm_features or {}).values()) else bandit.arm_feature_names
 
 
 def _holds(bandit: Bandit, log: Log, names: dict[str, Any]) -> bool:

@@ -54,7 +54,7 @@ class RewardModel:
 
     def __init__(self, log: Log, folds: Folds, baseline: Baseline, model: Model | None) -> None:
         situated = log.context is not None or log.position is not None
-        self._policy = Greedy(model or (Sparse() if log.open else Linear() if situated else Normal()))
+        self._policy = Greedy(model or (Sparse(discount=1) if log.open else Linear() if situated else Normal()))
         self._contextual = situated and self._policy.contextual
         self._by_offer = log.wide or self._policy.offers
         self._log, self._folds, self._mean, self._range = log, folds, baseline.mean, baseline.range

@@ -13,7 +13,7 @@ from polyarm.core.errors import InputError, listed, shown
 from polyarm.evaluation.log.log import MOST_ARMS, Codes, Log, arm_text
 from polyarm.evaluation.log.offers import Offers, parse_offer
 from polyarm.features.contexts import as_named
-from polyarm.features.offers import ARM_COLUMN, RequestEncoder
+from polyarm.features.hashed.offers import ARM_COLUMN, RequestEncoder
 from polyarm.tables.reader import read_table
 from polyarm.tables.table import Table, plain_name
 

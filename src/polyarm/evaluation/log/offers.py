@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, shown
-from polyarm.features.hashing import spelling
-from polyarm.features.offers import ARM_COLUMN
+from polyarm.features.hashed.hashing import spelling
+from polyarm.features.hashed.offers import ARM_COLUMN
 
 EXPECTED = (
     'Expected a list of arms, such as ["a", "b"] or a|b; their features, as {"a": {"price": 3}} or '

@@ -14,7 +14,7 @@ from polyarm.core.spec import LARGEST, is_number
 from polyarm.evaluation.log.eligibility import read_arm_features, with_arm_features, with_offers
 from polyarm.evaluation.log.log import MOST_ARMS, Codes, Log
 from polyarm.evaluation.log.units import with_units
-from polyarm.features.offers import RequestEncoder
+from polyarm.features.hashed.offers import RequestEncoder
 from polyarm.tables.reader import read_table
 from polyarm.tables.table import CONTEXT_PREFIX, Table, plain_name
 

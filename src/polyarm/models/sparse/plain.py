@@ -6,8 +6,8 @@ import numpy as np
 
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.problem import Problem, Room
-from polyarm.features import requests
-from polyarm.features.requests import AMOUNT, ENTRY, FIRST_TERM, KEY, KIND, NUMBER_TERMS, TERM
+from polyarm.features.hashed import requests
+from polyarm.features.hashed.requests import AMOUNT, ENTRY, FIRST_TERM, KEY, KIND, NUMBER_TERMS, TERM
 from polyarm.models.model import Beliefs
 
 # About as many slots as the weights of one arm and one number take.

@@ -83,6 +83,8 @@ class PairRegression(State):
         key, value, mean, variance, worth = arm._keys[token], arm._values[token], 0.0, 0.0, 0.0
         for c in range(context._runs):
             group, prior = self._group(context, c, arm, a, PAIRS)
+            if prior <= _DORMANT and value == NO_VALUE:
+                continue
             first, last = band(context, c, arm, a, token)
             matched = doubt = 0.0
             for i in range(first, last if prior > _DORMANT else 0):
@@ -122,12 +124,13 @@ class PairRegression(State):
             for a in range(arm._runs):
                 turn = (int(self.time) + context._terms[c] + arm._terms[a]) % _DORMANT_TURN == 0
                 awake, size, matched = turn or self._group(context, c, arm, a, PAIRS)[1] > _DORMANT, 0, 0.0
-                for token in range(arm._starts[a], arm._starts[a + 1]):
+                may_match = context._values[context._starts[c]] != NO_VALUE != arm._values[arm._starts[a]]
+                for token in range(arm._starts[a], arm._starts[a + 1] if awake or may_match else 0):
                     first, last = band(context, c, arm, a, token)
                     key, value = arm._keys[token], arm._values[token]
                     for i in range(first, last):
                         amount = context._amounts[i] * arm._amounts[token]
-                        matched += amount if context._values[i] == value and value != NO_VALUE else 0.0
+                        matched += amount if may_match and context._values[i] == value else 0.0
                         self._present[size], self._amounts[size] = key ^ context._keys[i], amount
                         size += awake and amount != 0.0 and size < self._present.size - 1
                 if size:

@@ -8,7 +8,7 @@ import numpy as np
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.jit.options import outlined
 from polyarm.core.problem import Problem, Room
-from polyarm.features.requests import ARM, ARMS, CONTEXT, ENTRY, KEY, LENGTH
+from polyarm.features.hashed.requests import ARM, ARMS, CONTEXT, ENTRY, KEY, LENGTH
 from polyarm.models.model import Beliefs, Model
 from polyarm.models.sparse.plain import PlainBeliefs
 from polyarm.models.sparse.regression import PairRegression

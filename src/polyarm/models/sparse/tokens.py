@@ -8,8 +8,8 @@ from polyarm.core.arrays import Floats
 from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.random import scramble
 from polyarm.core.state import State
-from polyarm.features import requests
-from polyarm.features.requests import AMOUNT, ENTRY, KEY, KIND, NAME, NUMBER, TERM, VECTOR
+from polyarm.features.hashed import requests
+from polyarm.features.hashed.requests import AMOUNT, ENTRY, KEY, KIND, NAME, NUMBER, TERM, VECTOR
 from polyarm.models.sparse.scales import NumberScales, VectorScales
 
 # Stands for the value of a token that can equal no other's.

@@ -1,7 +1,7 @@
 """Whatever could stop a request from being learned later, on any replica, is refused before anything is drawn."""
 
 from polyarm.core.errors import InputError
-from polyarm.features.offers import has_long_vector
+from polyarm.features.hashed.offers import has_long_vector
 from polyarm.service import limits
 from polyarm.service.commits.drafts import Draft
 from polyarm.service.commits.jobs import NotReadyError

@@ -5,7 +5,7 @@ from typing import Any
 
 from polyarm.core.errors import InputError, shown
 from polyarm.features.contexts import TAGS, TIME, VECTOR, as_row, as_value, table_rows
-from polyarm.features.offers import as_offer
+from polyarm.features.hashed.offers import as_offer
 from polyarm.service import clock
 
 _JSON = {str, float, int, bool, type(None)}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from polyarm.core.errors import shown
-from polyarm.features.offers import ARM_COLUMN
+from polyarm.features.hashed.offers import ARM_COLUMN
 from polyarm.service import limits
 from polyarm.service.messages.fields import Features, Identifier, Label, Value
 

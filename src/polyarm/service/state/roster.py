@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from polyarm.bandit.arms import offered_names
+from polyarm.bandit.arms.names import offered_names
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.service import limits
 from polyarm.service.messages.replies import Arm, ArmStatus, Event

@@ -11,7 +11,7 @@ from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import count
-from polyarm.features.hashing import spelling
+from polyarm.features.hashed.hashing import spelling
 
 MOST_GONE = 10_000
 _PLAIN = {str, int}
@@ -146,7 +146,7 @@ def listed_arms(arms: Any) -> list[Any]:
 def offered_names(offer: Any) -> list[Any]:
     """The names in a list or dict of arms: at least one, and each once."""
     names = list(offer) if type(offer) in (list, dict) else _sequence(offer, "The arms on offer", ordered=True)
-    kinds = set(map(type, names))
+    kinds = {*map(type, names)}
     if not 0 < len(names) <= MOST_ARMS:
         raise InputError(f"{len(names):,} arms are on offer, but a choice needs from 1 to {MOST_ARMS:,}.")
     names = names if kinds <= _PLAIN else _names(names)

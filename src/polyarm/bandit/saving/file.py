@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polyarm.bandit.arms import Arms, as_name
-from polyarm.bandit.catalogue import Catalogue, encoder_fields, encoder_from, from_json, to_json
-from polyarm.bandit.migrations import MIGRATIONS
-from polyarm.bandit.schema import BanditSchema
+from polyarm.bandit.arms.catalogue import Catalogue, encoder_fields, encoder_from
+from polyarm.bandit.arms.names import Arms, as_name
+from polyarm.bandit.saving.features import from_json, to_json
+from polyarm.bandit.saving.migrations import MIGRATIONS
+from polyarm.bandit.schema import FIRST_ROOM, BanditSchema
 from polyarm.bandit.state import BanditState
 from polyarm.core.errors import InputError
 from polyarm.core.jit.memory import MOST_BYTES, Memory, within_memory
@@ -26,7 +27,6 @@ from polyarm.core.state import Copies, State
 from polyarm.features.contexts import VECTOR, as_value
 from polyarm.features.encoder import Encoder
 from polyarm.features.keys import Keys
-from polyarm.features.requests import ENTRY
 from polyarm.policies.registry import parse_policy
 
 VERSION = 1 + len(MIGRATIONS)
@@ -54,11 +54,16 @@ def dump(schema: BanditSchema, memory: Memory[BanditState]) -> bytes:
             raise InputError(f"{policy!r} cannot be saved: its text does not read back as the same policy.")
     if schema.arm_features is not None:
         arrays["arm_features"] = schema.arm_features[: len(arms.names)]
-    gone = list(arms.gone.values())
-    if catalogue := schema.catalogue:
-        described, arrays["vectors"] = to_json([*catalogue.features.values(), *(each or {} for each in gone)])
-        offers = {"room": schema.room[2:] if schema.room else None, "places": schema.places, "fields": encoder_fields(catalogue.encoder)}
-        offers, gone = offers | {"registered": described[: len(arms.names)]}, described[len(arms.names) :]
+    gone, offers = list(arms.gone.values()), None
+    if schema.catalogue and schema.room:
+        described, arrays["vectors"] = to_json([*schema.catalogue.features.values(), *(each or {} for each in gone)])
+        offers = {
+            "room": schema.room[2:],
+            "places": schema.places,
+            "fields": encoder_fields(schema.catalogue.encoder),
+            "registered": described[: len(arms.names)],
+        }
+        gone = described[len(arms.names) :]
     header = {
         "version": VERSION,
         "policy": repr(schema.policy),
@@ -67,7 +72,7 @@ def dump(schema: BanditSchema, memory: Memory[BanditState]) -> bytes:
         "order": arms.order().tolist() if list(arms.index) != arms.names else None,
         "open": arms.open,
         "gone": list(zip(arms.gone, gone, strict=True)),
-        "offers": offers if catalogue else None,
+        "offers": offers,
         "first_arms": schema.first_arms,
         "features": schema.encoder.width,
         "contexts": schema.contexts,
@@ -182,7 +187,7 @@ def _offering(schema: BanditSchema, saved: dict[str, Any], vectors: NDArray[Any]
     arms.gone.update(zip(list(arms.gone), described[len(arms.names) :], strict=True))
     catalogue = Catalogue.of(dict(zip(arms.index, described, strict=False)), encoder_from(saved["fields"]))
     # Room for a request itself holds nothing that was learned, so it starts small again.
-    room = Room(ENTRY, ENTRY, *(count("room", each, least=0) for each in saved["room"]))
+    room = Room(*FIRST_ROOM[:2], *(count("room", each, least=0) for each in saved["room"]))
     if len(catalogue.features) != len(arms.names) or not schema.concrete.offers or not room.slots:
         raise ValueError("offers")
     return dataclasses.replace(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polyarm.bandit.position_bias import PositionBias
+from polyarm.bandit.slates.position_bias import PositionBias
 from polyarm.core.jit.memory import Memory
 from polyarm.core.jit.views import saved_arrays
 

@@ -8,8 +8,8 @@ import numpy as np
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.problem import Room
 from polyarm.features.contexts import is_table, table_rows
-from polyarm.features.hashing import HashingEncoder, entry, name_entry
-from polyarm.features.requests import ENTRY
+from polyarm.features.hashed.hashing import HashingEncoder, entry, name_entry
+from polyarm.features.hashed.requests import ENTRY
 
 MOST_NUMBERS = 50_000_000
 # Of a context's terms times an arm's, each of which has statistics of its own.
@@ -78,20 +78,21 @@ class RequestEncoder:
             return list(map(self.arm, names, described))  # To say which arm it was.
 
     def request(self, context: bytes, arms: list[bytes]) -> bytes:
-        length = ENTRY + (len(context) + sum(map(len, arms))) // _FLOAT
+        body = b"".join(arms)
+        length = ENTRY + (len(context) + len(body)) // _FLOAT
         if length > MOST_NUMBERS:
             raise InputError(
                 f"These {len(arms):,} arms and their context come to {length:,} numbers, and the limit is "
                 f"{MOST_NUMBERS:,}. Offer fewer at a time."
             )
-        return b"".join([entry(length, len(arms), 0, 0), context, *arms])
+        return entry(length, len(arms), 0, 0) + context + body
 
-    def fits(self, room: Room, length: int, longest: int) -> bool:
-        """Does a request of so many bytes, whose longest context or arm has so many?"""
+    def fits(self, room: Room, length: int, parts: list[bytes]) -> bool:
+        """Does a request of so many bytes, with this context and these arms?"""
         contexts, arms = self.contexts, self.arms
         return (
             length <= _FLOAT * room.length
-            and longest <= _FLOAT * room.longest
+            and (length <= _FLOAT * room.longest or max(map(len, parts)) <= _FLOAT * room.longest)
             and contexts.terms <= room.context_terms
             and arms.terms <= room.arm_terms
             and contexts.columns <= room.context_columns

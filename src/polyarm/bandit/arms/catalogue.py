@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from polyarm.bandit.arms import Arms, offered_names
-from polyarm.core.arrays import Floats
+from polyarm.bandit.arms.names import Arms, offered_names
 from polyarm.features.contexts import TAGS, TIME, VECTOR, as_value
-from polyarm.features.hashing import HashingEncoder, name_entry, named_features
-from polyarm.features.offers import RequestEncoder
-from polyarm.features.requests import ENTRY
+from polyarm.features.hashed.hashing import HashingEncoder, name_entry, named_features
+from polyarm.features.hashed.offers import RequestEncoder
+from polyarm.features.hashed.requests import ENTRY
 
 Features = dict[Any, Any]
 _NAME_BYTES = 8 * ENTRY
@@ -54,15 +53,20 @@ class Catalogue:
         """The names and the encoded arms of a list of names, of a dict of features, or of all that are registered."""
         if offer is None:
             return known.required(), list(self._encoded.values())
-        names = offered_names(offer)
-        if not known.open and not all(map(self.features.__contains__, names)):
-            raise known.unknown(next(name for name in names if name not in self.features))
-        if type(offer) is dict or isinstance(offer, Mapping):
-            if not self.features:
-                return names, self.encoder.each_arm(names, offer.values())
-            return names, list(map(self.arm, names, offer.values(), map(self.features.get, names)))
-        encoded = self._encoded
-        return names, [encoded.get(name) or name_entry(name) for name in names]
+        names, encoded = offered_names(offer), self._encoded
+        described = type(offer) is dict or (type(offer) is not list and isinstance(offer, Mapping))
+        if not described:
+            try:
+                return names, [encoded[name] for name in names]
+            except KeyError:
+                pass  # Some are not registered.
+        if not known.open and not all(map(encoded.__contains__, names)):
+            raise known.unknown(next(name for name in names if name not in encoded))
+        if not described:
+            return names, [encoded.get(name) or name_entry(name) for name in names]
+        if not encoded:
+            return names, self.encoder.each_arm(names, offer.values())
+        return names, list(map(self.arm, names, offer.values(), map(self.features.get, names)))
 
     def copy(self) -> "Catalogue":
         copy = Catalogue(encoder_from(encoder_fields(self.encoder)))
@@ -88,31 +92,3 @@ def _plain(kind: str, content: Any) -> Any:
     if kind == TIME:
         return np.datetime64(int(content), "s")
     return np.array(content, float) if kind == VECTOR else list(content) if kind == TAGS else content
-
-
-def to_json(described: list[Features]) -> tuple[list[Any], Floats]:
-    """The vectors come apart, end to end, as they are too many numbers for JSON."""
-    vectors = [np.zeros(0)]
-
-    def spelled(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            vectors.append(value)
-            return {VECTOR: value.size}
-        return {TIME: int(value.astype(int))} if isinstance(value, np.datetime64) else value
-
-    return [[(name, spelled(value)) for name, value in each.items()] for each in described], np.concatenate(vectors)
-
-
-def from_json(described: list[Any], vectors: Floats) -> list[Features]:
-    taken = 0
-
-    def read(value: Any) -> Any:
-        nonlocal taken
-        if not isinstance(value, dict):
-            return value
-        if TIME in value:
-            return _plain(TIME, value[TIME])
-        taken += value[VECTOR]
-        return vectors[taken - value[VECTOR] : taken]
-
-    return [{name: read(value) for name, value in each} for each in described]

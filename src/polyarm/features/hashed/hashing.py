@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from polyarm.core.errors import InputError, shown
-from polyarm.features import contexts, requests
+from polyarm.features import contexts
 from polyarm.features.contexts import LARGEST, TAGS, TEXT, TIME, Name, as_named, as_value, check_name, words
+from polyarm.features.hashed import requests
 from polyarm.features.kinds import check_vector_length
 from polyarm.features.schema import MOST_FEATURES, kind_clash
 from polyarm.features.times import Time

@@ -1,0 +1,1 @@
+"""What a bandit knows of its arms: their names, features and plain records."""

@@ -1,0 +1,1 @@
+"""Contexts and offers as requests of hashed values."""
