@@ -194,6 +194,16 @@ def test_batches_of_choices_are_their_rows():
     assert bandit.choose_many(users) == [twin.choose(user) for user in users]
 
 
+@pytest.mark.parametrize("length", [3, 40])
+def test_a_sequence_keeps_its_length(length):
+    bandit = pa.Bandit()
+    bandit.update("a", 1, np.ones(length))
+    assert bandit.choose([0.5] * length, {"a"}) == "a"
+    for other in length - 1, length + 1, 20:
+        with pytest.raises(pa.InputError, match=f"Expected {length} values, .* but got {other}"):
+            bandit.choose([1.0] * other, ["a"])
+
+
 def test_a_context_is_not_left_out_in_silence():
     with pytest.raises(pa.InputError, match="uses a context, and none was given"):
         shop().update("cap", 1)
@@ -268,6 +278,12 @@ def test_the_arms_records_go_with_auto_when_offers_come(size):
     values = bandit.values(arms={"a": {"score": 1.0}, "b": {"score": 1.0}})
     assert values == pytest.approx({"a": 0.25 * size, "b": 0.5 * size}, rel=0.1)
     assert bandit.summary()["count"].to_list() == [2000, 2000]
+
+
+def test_records_of_rewards_on_both_sides_of_0_go_with_it_too():
+    bandit = pa.Bandit(["a", "b"], seed=0)
+    bandit.update_many(["a", "b"] * 1000, [1.1, 0.5, -0.9, -1.5] * 500)
+    assert bandit.values(arms={"a": {"x": 1.0}, "b": {"x": 1.0}}) == pytest.approx({"a": 0.1, "b": -0.5}, abs=0.05)
 
 
 def test_auto_does_not_give_up_much_that_it_learned_from_contexts():

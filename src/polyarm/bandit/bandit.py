@@ -66,7 +66,7 @@ class Bandit(Questions):
     @property
     def features(self) -> list[Any] | None:
         """The names (or positions) of the context's features that it has met, or None if it uses no context."""
-        known = self._catalogue.encoder.contexts.fields if self._catalogue else self._schema.encoder.features
+        known = self._catalogue.encoder.contexts.names if self._catalogue else self._schema.encoder.features
         return list(known) if self._schema.uses_context else None
 
     @property
@@ -77,7 +77,7 @@ class Bandit(Questions):
     @property
     def arm_feature_names(self) -> list[Any]:
         """Those that it has met in offers or among registered arms, if it is one that takes offers."""
-        return list(self._catalogue.encoder.arms.fields) if self._catalogue else []
+        return self._catalogue.encoder.arms.names if self._catalogue else []
 
     @property
     def reward_range(self) -> tuple[float, float]:

@@ -5,11 +5,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from polyarm.bandit.arms.catalogue import Catalogue
 from polyarm.bandit.arms.names import as_name
-from polyarm.bandit.arms.statistics import ArmStatistics
+from polyarm.bandit.arms.stand_ins import rewards_like
 from polyarm.bandit.changing_arms import ChangingArms
 from polyarm.bandit.state import LOCKED
 from polyarm.core.errors import InputError
@@ -20,7 +18,6 @@ from polyarm.features.contexts import each_row, listed_contexts
 _GROWTH = 4
 # `Auto()` takes only each arm's record with it to its model for offers. It gives up the contexts of so many rewards.
 YOUNG = 1000
-_MOST_REPLAYED = 200_000
 # An arm, its context, and the features that it was offered with.
 Row = tuple[Any, Any, Any]
 
@@ -152,7 +149,7 @@ class Offering(ChangingArms):
         schema = dataclasses.replace(schema, uses_context=False)
         self._rebuild(schema, 0, afresh=True)
         rewards = self._state._rewards
-        for position, reward in _like(statistics):
+        for position, reward in rewards_like(statistics):
             arm = catalogue.arm(old.arms.names[position], None, None)
             self._teach(catalogue.encoder.request(b"", [arm]), reward, 0.0, 0)
         self._state._rewards = rewards
@@ -162,24 +159,3 @@ class Offering(ChangingArms):
 def check_enough(size: int, least: int) -> None:
     if size < least:
         raise InputError(f"A slate of {least:,} needs as many arms, but only {size:,} are eligible.")
-
-
-def _like(record: ArmStatistics) -> list[tuple[int, float]]:
-    """Arms and rewards, mixed evenly, in which each arm has the mean and about the variance of its record."""
-    rows: list[tuple[float, int, float]] = []
-    share = min(_MOST_REPLAYED / max(record.counts.sum(), 1.0), 1.0)
-    for arm in np.flatnonzero(record.counts).tolist():
-        size, mean, variance = (
-            int(np.ceil(share * record.counts[arm])),
-            record.means[arm],
-            record.squares[arm] / record.counts[arm],
-        )
-        turns = np.arange(size + 1)
-        if mean != 0.0 and variance > 0.1 * mean**2:  # Such as clicks or orders: mostly nothing.
-            paid = np.diff(np.floor(turns * max(round(size / (1.0 + variance / mean**2)), 1) / size + 0.5))
-            rewards = paid * (mean * size / paid.sum()).round(12)
-        else:
-            signs = (-1.0) ** turns[:-1]
-            rewards = mean + (signs - signs.mean()) * np.sqrt(variance)
-        rows += zip((turns[:-1] + 0.5) / size, [arm] * size, rewards.tolist(), strict=True)
-    return [(arm, reward) for _, arm, reward in sorted(rows)]

@@ -14,7 +14,7 @@ from polyarm.core.spec import count
 from polyarm.features.hashed.hashing import spelling
 
 MOST_GONE = 10_000
-_PLAIN = {str, int}
+_PLAIN, _SETS = {str, int}, (set, frozenset)
 
 
 class Arms:
@@ -145,6 +145,8 @@ def listed_arms(arms: Any) -> list[Any]:
 
 def offered_names(offer: Any) -> list[Any]:
     """The names in a list or dict of arms: at least one, and each once."""
+    if isinstance(offer, _SETS):
+        offer = sorted(offer, key=str)  # So that a seed fixes the result.
     names = list(offer) if type(offer) in (list, dict) else _sequence(offer, "The arms on offer", ordered=True)
     kinds = {*map(type, names)}
     if not 0 < len(names) <= MOST_ARMS:
@@ -170,7 +172,7 @@ def _check_count(arms: int) -> None:
 def _sequence(values: Any, what: str, ordered: bool) -> list[Any]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable) or getattr(values, "ndim", 1) != 1:
         raise InputError(f"{what} must be a list, but got {shown(values)}.")
-    if ordered and isinstance(values, set | frozenset):
+    if ordered and isinstance(values, _SETS):
         raise InputError(f"{what} must be a list, but got a set, whose order changes from run to run.")
     return values.tolist() if isinstance(values, np.ndarray) else list(values)
 

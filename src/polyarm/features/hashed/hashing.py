@@ -21,7 +21,9 @@ from polyarm.features.times import Time
 _MOST_APART = 32
 # How many values' entries are kept ready. Memory stays bounded, as they are all dropped when there are more.
 _KEPT, _LONGEST_KEPT = 50_000, 400
-_TERMS = {contexts.NUMBER: requests.NUMBER_TERMS, TEXT: 2, TAGS: 1, TIME: 1, contexts.VECTOR: 1}
+# The length of sequences is kept as a feature that has no terms.
+_SEQUENCE, _LENGTH = -1, "length"
+_TERMS = {_LENGTH: 0, contexts.NUMBER: requests.NUMBER_TERMS, TEXT: 2, TAGS: 1, TIME: 1, contexts.VECTOR: 1}
 _ARRAY = np.ndarray
 
 entry = struct.Struct(f"{requests.ENTRY}d").pack
@@ -74,7 +76,7 @@ class HashingEncoder:
         """
         fields, found, vectors = self.fields, [], []
         for head, features in zip(heads, described, strict=True):
-            for name, value in (features if type(features) is dict else named_features(features)).items():
+            for name, value in (features if type(features) is dict else self._named(features)).items():
                 try:
                     kind = type(value)
                     if kind is str or kind is int:
@@ -93,6 +95,22 @@ class HashingEncoder:
             for _, name, value in vectors:
                 as_value(name, value)
         return found
+
+    def _named(self, features: Any) -> dict[Any, Any]:
+        """A sequence must be as long as the first one was."""
+        named = named_features(features)
+        if 0 in named and not hasattr(features, "keys"):
+            length = len(named) if len(named) > 1 else int(np.size(named[0]))
+            field = self.fields.get(_SEQUENCE) or self.add(_SEQUENCE, _LENGTH, length)
+            if length != field.detail:
+                raise InputError(
+                    f"Expected a sequence of {field.detail:,} values, like the earlier ones, but got {length:,}."
+                )
+        return named
+
+    @property
+    def names(self) -> list[Name]:
+        return [name for name in self.fields if name != _SEQUENCE]
 
     def _entries(self, name: Name, given: Any) -> bytes:
         value = as_value(name, given)
