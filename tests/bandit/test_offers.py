@@ -200,7 +200,7 @@ def test_a_sequence_keeps_its_length(length):
     bandit.update("a", 1, np.ones(length))
     assert bandit.choose([0.5] * length, {"a"}) == "a"
     for other in length - 1, length + 1, 20:
-        with pytest.raises(pa.InputError, match=f"Expected {length} values, .* but got {other}"):
+        with pytest.raises(pa.InputError, match=f"a sequence of {length} values, .* but got {other}"):
             bandit.choose([1.0] * other, ["a"])
 
 

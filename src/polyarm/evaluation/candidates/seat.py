@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from polyarm.bandit.bandit import Bandit
 from polyarm.core.arrays import Floats, Ints
-from polyarm.evaluation.log.eligibility import named_features
 from polyarm.evaluation.log.log import Flags, Log, arm_text
 from polyarm.features.contexts import listed_contexts
+from polyarm.features.hashed.hashing import named_features
 
 
 @dataclass(frozen=True)

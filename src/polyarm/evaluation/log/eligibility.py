@@ -12,7 +12,7 @@ import polars as pl
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.evaluation.log.log import MOST_ARMS, Codes, Log, arm_text
 from polyarm.evaluation.log.offers import Offers, parse_offer
-from polyarm.features.contexts import as_named
+from polyarm.features.hashed.hashing import named_features
 from polyarm.features.hashed.offers import ARM_COLUMN, RequestEncoder
 from polyarm.tables.reader import read_table
 from polyarm.tables.table import Table, plain_name
@@ -138,7 +138,3 @@ def read_arm_features(
 
 def _has_column_of_names(source: Mapping[Any, Any], titles: list[str]) -> bool:
     return any(plain_name(str(key)) in titles and not isinstance(each, Mapping) for key, each in source.items())
-
-
-def named_features(features: Any) -> dict[Any, Any]:
-    return {} if features is None else as_named(features)[0]
