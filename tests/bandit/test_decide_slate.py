@@ -102,6 +102,16 @@ def test_other_rewards_are_corrected_too(kind):
     assert list(bandit.values().values()) == pytest.approx(40 * RATES, rel=0.1)
 
 
+@pytest.mark.parametrize(("nothing", "click"), [(-1, 1), (-0.1, 1), (0, -1), (1, 2)])
+def test_no_click_need_not_be_0(nothing, click):
+    arms, positions, looks, random = skewed_log((1, 0.5, 0.25))
+    bandit = pa.Bandit(4, "Greedy()")
+    bandit.update_many(
+        arms, np.where(random.random(arms.size) < RATES[arms] * looks, click, nothing), positions=positions
+    )
+    assert (np.array(list(bandit.values().values())) - nothing) / (click - nothing) == pytest.approx(RATES, abs=0.035)
+
+
 def test_auto_finds_the_best_slate_from_the_positions():
     random, lost = np.random.default_rng(0), []
     for seed in range(6):

@@ -97,7 +97,7 @@ def shop():
     return bandit
 
 
-@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame])
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame, list, lambda rows: pd.DataFrame(rows).to_dict("list")])
 def test_a_table_of_arms_is_the_same_offer(frame):
     rows = [{"arm": "boot", "kind": "shoe", "tags": ["sale"]}, {"arm": "cap", "kind": "hat", "tags": ["winter"]}]
     offer, bandit = {row["arm"]: {"kind": row["kind"], "tags": row["tags"]} for row in rows}, shop()
@@ -202,6 +202,37 @@ def test_a_sequence_keeps_its_length(length):
     for other in length - 1, length + 1, 20:
         with pytest.raises(pa.InputError, match=f"a sequence of {length} values, .* but got {other}"):
             bandit.choose([1.0] * other, ["a"])
+
+
+def test_a_batch_may_take_its_features_from_an_offer_or_from_rows_that_name_their_arms():
+    offer, arms = {"a": {"kind": "x"}, "b": {"kind": "y"}}, ["a", "b", "a"]
+    table, values = pl.DataFrame([{"arm": arm} | offer[arm] for arm in arms]), []
+    for features in [offer[arm] for arm in arms], offer, table:
+        bandit = pa.Bandit()
+        bandit.update_many(arms, [1, 0, 1], features=features)
+        values.append(bandit.values(arms={"new": {"kind": "x"}}))
+    assert values[0] == values[1] == values[2]
+    with pytest.raises(pa.InputError, match="Row 0: The reward is for 'b', but its features are those of 'a'"):
+        bandit.update_many(["b", "a", "a"], [1, 0, 1], features=table)
+
+
+def test_a_number_and_its_text_name_one_item():
+    bandit = pa.Bandit(policy="Greedy()")
+    bandit.update_many([7, "7", 8], [1, 0, 1])
+    bandit.update("7", 1)
+    assert bandit.values(arms=[7, "8"]) == pytest.approx({7: 2 / 3, "8": 1})
+    bandit = shop()
+    bandit.add_arm(7, OFFER["cap"])
+    assert bandit.values(USER, ["7"])["7"] == bandit.values(USER, {"7": {}})["7"] == bandit.values(USER, [7])[7]
+
+
+def test_a_time_and_its_text_are_one_value():
+    bandit, evening = pa.Bandit(), datetime.datetime(2026, 5, 2, 21)
+    bandit.update_many(
+        ["a", "b", "c"], [1, 0, 0], features=[{"at": at} for at in (str(evening), "2026-05-04", "never")]
+    )
+    values = bandit.values(arms={"x": {"at": evening}, "y": {"at": evening.isoformat()}, "z": {"at": "2026-05-04"}})
+    assert values["x"] == values["y"] > values["z"]
 
 
 def test_a_context_is_not_left_out_in_silence():

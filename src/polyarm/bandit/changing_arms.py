@@ -11,6 +11,7 @@ from polyarm.bandit.schema import BanditSchema
 from polyarm.core.arrays import Floats
 from polyarm.core.jit.memory import MOST_BYTES
 from polyarm.core.jit.resizing import NONE_REMOVED
+from polyarm.features.hashed.hashing import twin
 
 # With no list of arms, the records of this many are kept. Those that were offered longest ago make room.
 MOST_HELD = 10_000
@@ -62,7 +63,10 @@ class ChangingArms(BanditBase):
     def _admit(self, names: list[Any]) -> None:
         """Where the arms are open: hold a record for each of these."""
         for name in names:
-            if name not in self._arms.index:
+            if name not in self._arms.index and twin(name) in self._arms.index:
+                self._edition += 1
+                self._arms.respell(name)
+            elif name not in self._arms.index:
                 self._add(name, self._schema, None)
             self._arms.put_last(name)
         while len(self._arms.names) > max(MOST_HELD, len(names)):

@@ -13,6 +13,7 @@ from polyarm.bandit.state import LOCKED
 from polyarm.core.errors import InputError
 from polyarm.core.problem import Room
 from polyarm.features.contexts import each_row, listed_contexts
+from polyarm.features.hashed.offers import without_name
 
 # The state is moved to one with this many times the slots when its weights are crowded.
 _GROWTH = 4
@@ -86,10 +87,10 @@ class Offering(ChangingArms):
     def _lesson(self, catalogue: Catalogue, arm: Any, context: Any, features: Any) -> list[bytes]:
         """The context and the arm that a reward is about."""
         name, gone = as_name(arm), self._arms.gone
-        registered = catalogue.features.get(name) or gone.get(name)
+        registered = catalogue.registered(name) or gone.get(name)
         if not (self._arms.open or name in catalogue.features or name in gone):
             raise self._arms.unknown(name)
-        return [self._encoded(catalogue, context), catalogue.arm(name, features, registered)]
+        return [self._encoded(catalogue, context), catalogue.arm(name, without_name(name, features), registered)]
 
     def _teach_one(self, catalogue: Catalogue, row: Row, reward: float, propensity: float, position: int) -> bool:
         with catalogue.encoder:

@@ -10,7 +10,8 @@ from polyarm.bandit.schema import BanditSchema, is_count
 from polyarm.core.arrays import Floats, Ints
 from polyarm.core.errors import InputError
 from polyarm.features.contexts import each_row, listed_contexts
-from polyarm.features.hashed.offers import as_offer, has_features, has_long_vector
+from polyarm.features.hashed.hashing import spelling
+from polyarm.features.hashed.offers import as_offer, features_by_row, has_features, has_long_vector
 
 _OFFERED = "the features that arms are offered with"
 
@@ -22,7 +23,7 @@ class Scenes(Offering):
         """Hand the state a context and the eligible arms. Returns the names of its arms, and how many are eligible."""
         catalogue = self._catalogue
         if arms is not None:
-            arms = arms if type(arms) in (list, dict) else as_offer(arms)
+            arms = as_offer(arms)
             catalogue = catalogue or (self._catalogue_for(_OFFERED) if has_features(arms) else None)
         if not catalogue:
             eligible = self._eligible(context, arms, least)
@@ -136,7 +137,7 @@ class Scenes(Offering):
         """`held` has the arms' positions in the state, if it holds them all."""
         rows = rewards.size
         if features is not None:
-            features = _check_rows(listed_contexts(features), rows, "sets of features")
+            features = _check_rows(features_by_row(features, listed_arms(arms)), rows, "sets of features")
         x: Floats | Catalogue
         if self._catalogue or has_features(dict(enumerate(features or ()))):
             x = self._catalogue_for(_OFFERED)
@@ -151,6 +152,9 @@ class Scenes(Offering):
                 self._teach(*row)
         elif held is None:
             names = each_row(as_name, enumerate(listed_arms(arms)), "Row")
+            if self._arms.open:
+                spelled = dict(zip(map(spelling, names), names, strict=True))
+                names = [spelled[spelling(name)] for name in names]
             with self._holding(names):
                 self._learn_rows(x, self._arms.positions(names), rewards, propensities, positions)
         else:

@@ -52,6 +52,25 @@ def test_a_match_counts_for_values_that_it_has_never_seen():
     assert values["a"] > 0.8 > 0.4 > values["b"]
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        lambda wanted, item: (f"i{item}", {"query": f"W{wanted}"}, {"title": f"A fine w{item}"}),
+        lambda wanted, item: (item, {"last": wanted}, None),
+        lambda wanted, item: (f"i{item}", {"seen": [str(wanted), "x"]}, {"id": item}),
+    ],
+    ids=["case", "name", "numeral"],
+)
+def test_values_match_however_they_are_spelled(pair):
+    numbers, bandit = np.random.default_rng(0).integers(10**9, size=(601, 2)).tolist(), pa.Bandit()
+    for step, (wanted, other) in enumerate(numbers[1:]):
+        arm, context, features = pair(wanted, other if step % 2 else wanted)
+        bandit.update(arm, step % 2 == 0, context, features=features)
+    asked = [pair(numbers[0][0], item) for item in numbers[0]]
+    same, other = (bandit.values(context, {arm: features})[arm] for arm, context, features in asked)
+    assert same > 0.8 > 0.2 > other
+
+
 @pytest.mark.parametrize(("item", "user"), [(8, 6), (200, 200), (1500, 5)])
 def test_it_learns_the_product_of_two_embeddings(item, user):
     random = np.random.default_rng(0)

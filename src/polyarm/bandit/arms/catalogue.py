@@ -7,7 +7,7 @@ import numpy as np
 
 from polyarm.bandit.arms.names import Arms, offered_names
 from polyarm.features.contexts import TAGS, TIME, VECTOR, as_value
-from polyarm.features.hashed.hashing import HashingEncoder, name_entry, named_features
+from polyarm.features.hashed.hashing import HashingEncoder, name_entry, named_features, twin
 from polyarm.features.hashed.offers import RequestEncoder
 from polyarm.features.hashed.requests import ENTRY
 
@@ -38,6 +38,9 @@ class Catalogue:
         del self._encoded[name]
         return self.features.pop(name)
 
+    def registered(self, name: Hashable) -> Features | None:
+        return self.features.get(name) or self.features.get(twin(name)) if self.features else None
+
     def arm(self, name: Hashable, offered: Any, registered: Features | None) -> bytes:
         """With the features of this request, which add to those that it was registered with, and override them."""
         if not registered:
@@ -63,10 +66,12 @@ class Catalogue:
         if not known.open and not all(map(encoded.__contains__, names)):
             raise known.unknown(next(name for name in names if name not in encoded))
         if not described:
-            return names, [encoded.get(name) or name_entry(name) for name in names]
+            return names, [
+                self.arm(name, None, self.registered(name)) if encoded else name_entry(name) for name in names
+            ]
         if not encoded:
             return names, self.encoder.each_arm(names, offer.values())
-        return names, list(map(self.arm, names, offer.values(), map(self.features.get, names)))
+        return names, list(map(self.arm, names, offer.values(), map(self.registered, names)))
 
     def copy(self) -> "Catalogue":
         copy = Catalogue(encoder_from(encoder_fields(self.encoder)))

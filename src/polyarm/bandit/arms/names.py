@@ -11,7 +11,7 @@ from polyarm.core.arrays import Ints
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.problem import MOST_ARMS
 from polyarm.core.spec import count
-from polyarm.features.hashed.hashing import spelling
+from polyarm.features.hashed.hashing import spelling, twin
 
 MOST_GONE = 10_000
 _PLAIN, _SETS = {str, int}, (set, frozenset)
@@ -57,7 +57,7 @@ class Arms:
     def new_name(self, arm: Any) -> Hashable:
         """The name under which this arm can be added."""
         name = as_name(arm)
-        if name in self.index:
+        if name in self.index or (self.open and twin(name) in self.index):
             raise self._repeated(name)
         if len(self.names) == MOST_ARMS:
             _check_count(MOST_ARMS + 1)
@@ -67,6 +67,11 @@ class Arms:
         self.index[name] = len(self.names)
         self.names.append(name)
         self.gone.pop(name, None)
+
+    def respell(self, name: Hashable) -> None:
+        """Where the arms are open, 7 and "7" are one, which goes by whichever it was last called."""
+        position = self.index[name] = self.index.pop(twin(name))
+        self.names[position] = name
 
     def put_last(self, name: Hashable) -> None:
         self.index[name], self.shuffled = self.index.pop(name), True
@@ -90,7 +95,8 @@ class Arms:
         """The names, in the order that users see, for a call that was offered none."""
         if not self.names:
             raise InputError(
-                "This bandit has no arms of its own. Offer some, with arms=[...] or arms={name: features}."
+                "This bandit has no arms of its own. Register some with add_arm, or ask about one context at a time, "
+                "with arms=[...] or arms={name: features}."
             )
         return list(self.index)
 
@@ -100,7 +106,7 @@ class Arms:
             self.names[position], self.index[last], self.shuffled = last, position, True
 
     def unknown(self, arm: object, where: str = "") -> InputError:
-        return InputError(f"{where}{shown(arm)} is not an arm. The arms are {listed(self.index)}.")
+        return InputError(f"{where}{shown(arm)} is not an arm. The arms are {listed(self.index) or 'none'}.")
 
     def position(self, arm: Any) -> int:
         try:

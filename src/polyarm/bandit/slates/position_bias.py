@@ -23,6 +23,25 @@ _RECENT = 10.0
 _MOST_CLICKS = 20.0
 
 
+class RewardValues(State):
+    """Which reward means that nothing happened: 0 or, if that never comes, a lowest one that a third of the rows have."""
+
+    def __init__(self) -> None:
+        self.lowest, self.highest, self.rows, self.at_lowest, self.at_highest, self.zeros = 1e300, -1e300, 0, 0, 0, 0
+
+    def nothing_given(self, reward: float) -> float:
+        """Takes the reward in."""
+        self.at_lowest = 1 if reward < self.lowest else self.at_lowest + (reward == self.lowest)
+        self.at_highest = 1 if reward > self.highest else self.at_highest + (reward == self.highest)
+        self.lowest, self.highest = min(self.lowest, reward), max(self.highest, reward)
+        self.rows, self.zeros = self.rows + 1, self.zeros + (reward == 0.0)
+        return self.lowest if self.zeros == 0 and 3 * self.at_lowest > self.rows > self.at_lowest else 0.0
+
+    def click(self) -> float:
+        """The distance between the two values of the rewards, or 0 if they have fewer or more."""
+        return self.highest - self.lowest if self.at_lowest + self.at_highest == self.rows else 0.0
+
+
 class PositionBias(State):
     """An arm earns its value times the chance that its position is seen (Craswell et al., 2008).
 
@@ -42,7 +61,7 @@ class PositionBias(State):
         self.by_arm, self.by_position, self.size, self.sizes = np.zeros(_STRATA), np.zeros(POSITIONS), 1.0, 0.0
         self.rows, self.paid = np.zeros(POSITIONS), np.zeros(POSITIONS)
         self.seen, self.average = 1.0 / np.arange(1, POSITIONS + 1), 0.1
-        self.clicks_only, self.rng = True, Random()
+        self.values, self.rng = RewardValues(), Random()
         self._expected = np.zeros(POSITIONS)
 
     def chance_seen(self, position: int) -> float:
@@ -53,14 +72,15 @@ class PositionBias(State):
     def as_seen(self, identity: int, position: int, estimate: float, reward: float) -> float:
         """The reward to learn from, or NaN for none. Positions count from 0."""
         position, known = min(position, POSITIONS - 1), abs(estimate) < math.inf
-        seen = self.chance_seen(position)
-        self._count(identity % _STRATA, position, abs(estimate) if known else 0.0, reward)
+        seen, nothing = self.chance_seen(position), self.values.nothing_given(reward)
+        gain, estimate = reward - nothing, abs(estimate - nothing) if known else 0.0
+        self._count(identity % _STRATA, position, estimate, gain)
         self._refit()
-        paid = self.paid[position] / self.rows[position]
-        if reward != 0.0:
-            return reward if self.clicks_only else reward * max(paid / seen, 1.0)
-        paid = seen * min(max(estimate, 0.0), 0.99) if self.clicks_only and known else paid
-        return 0.0 if seen == 1.0 or self.rng.uniform() * (1.0 - paid) < seen - paid else math.nan
+        paid, click = self.paid[position] / self.rows[position], self.values.click()
+        if gain != 0.0:
+            return reward if click else nothing + gain * max(paid / seen, 1.0)
+        paid = seen * min(estimate / click, 0.99) if click and known else paid
+        return reward if seen == 1.0 or self.rng.uniform() * (1.0 - paid) < seen - paid else math.nan
 
     def _count(self, stratum: int, position: int, estimate: float, reward: float) -> None:
         usual = self.usual[stratum]
@@ -69,7 +89,7 @@ class PositionBias(State):
         self.rows[position] += 1.0
         if reward != 0.0:
             size = min(abs(reward), _MOST_CLICKS * self.size) if self.sizes > 0.0 else abs(reward)
-            self.sizes, self.clicks_only = self.sizes + 1.0, self.clicks_only and reward == 1.0
+            self.sizes += 1.0
             self.size += (size - self.size) / self.sizes
             self.paid[position] += 1.0
             self.by_arm[stratum] += size / self.size

@@ -1,8 +1,11 @@
 """One side of a request, a context or an arm's features, turned into entries. See `requests`."""
 
+import contextlib
+import datetime
 import functools
 import hashlib
 import math
+import re
 import struct
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -25,18 +28,39 @@ _KEPT, _LONGEST_KEPT = 50_000, 400
 _SEQUENCE, _LENGTH = -1, "length"
 _TERMS = {_LENGTH: 0, contexts.NUMBER: requests.NUMBER_TERMS, TEXT: 2, TAGS: 1, TIME: 1, contexts.VECTOR: 1}
 _ARRAY = np.ndarray
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_WHOLE = re.compile("0|-?[1-9][0-9]{0,37}")
 
 entry = struct.Struct(f"{requests.ENTRY}d").pack
 
 
 def hashed(text: str) -> int:
-    """48 bits, which a float holds exactly. It is part of the saved format."""
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=6).digest(), "little")
+    """A key that a float holds exactly. Its high bits are shared by what should match: other cases, or that number.
+
+    It is part of the saved format.
+    """
+    exact, folded = _digest(text), text.casefold()
+    if text.isascii() and text.isdigit() and len(text) < 19:
+        likeness = int(text)
+    else:
+        likeness = (exact if folded == text else _digest(folded)) >> requests.EXACT_BITS
+    return (likeness & requests.LIKENESS) << requests.EXACT_BITS | exact % (1 << requests.EXACT_BITS)
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest(), "little")
 
 
 def spelling(name: Any) -> str:
     """1 and 1.0 are one arm, as they are in a dict. So is "1", which is how a log in a file has it."""
     return name if isinstance(name, str) else str(int(name) if name == int(name) else name)
+
+
+def twin(name: Any) -> Any:
+    """The other name with this spelling: "7" for 7, and 7 for "7". Any other is its own twin."""
+    if not isinstance(name, str):
+        return spelling(name)
+    return int(name) if _WHOLE.fullmatch(name) else name
 
 
 @functools.lru_cache(_KEPT)
@@ -116,8 +140,13 @@ class HashingEncoder:
         value = as_value(name, given)
         if value is None:
             return b""
+        field = self.fields.get(name)
+        # A log in JSON has its times as text.
+        if value[0] == TEXT and (field is None or field.kind == TIME) and _ISO_DATE.match(value[1]):
+            with contextlib.suppress(ValueError):
+                value = as_value(name, datetime.datetime.fromisoformat(value[1])) or value
         kind, content = value
-        field = self.fields.get(name) or self.add(name, kind, _detail(kind, content))
+        field = field or self.add(name, kind, _detail(kind, content))
         if kind != field.kind:
             kind, content = _converted(name, field, kind, content, given)
         if kind == contexts.VECTOR:
@@ -200,8 +229,8 @@ def _detail(kind: str, content: Any) -> float:
 
 
 def _converted(name: Name, field: Field, kind: str, content: Any, given: Any) -> tuple[str, Any]:
-    """One tag may come bare, and a category that is a whole number may come as that number."""
-    if (field.kind, kind) == (TAGS, TEXT):
+    """One tag may come bare, a word may stand among times, and a whole number among categories."""
+    if field.kind in (TAGS, TIME) and kind == TEXT:
         return TAGS, [content]
     if (
         (field.kind, kind) == (TEXT, contexts.NUMBER)

@@ -7,7 +7,7 @@ import numpy as np
 
 from polyarm.core.errors import InputError, listed, shown
 from polyarm.core.problem import Room
-from polyarm.features.contexts import is_table, table_rows
+from polyarm.features.contexts import is_table, listed_contexts, table_rows
 from polyarm.features.hashed.hashing import HashingEncoder, entry, name_entry
 from polyarm.features.hashed.requests import ENTRY
 
@@ -19,10 +19,19 @@ _FLOAT, _LONG = 8, 512
 
 
 def as_offer(arms: Any) -> Any:
-    """A table of arms as a dict from their names to their features. Anything else is left as it is."""
-    if type(arms) is list or type(arms) is dict or isinstance(arms, Mapping | str) or not is_table(arms):
+    """A table of arms, or a list of its rows, as a dict from names to features. Anything else is left as it is."""
+    if type(arms) is list:
+        if not arms or type(arms[0]) is not dict or not all(type(row) is dict and ARM_COLUMN in row for row in arms):
+            return arms
+        rows = list(map(dict, arms))
+    elif type(arms) is dict or isinstance(arms, Mapping):
+        if ARM_COLUMN not in arms or arms[ARM_COLUMN] is None or isinstance(arms[ARM_COLUMN], Mapping):
+            return arms
+        rows = table_rows(arms, empty=True)
+    elif isinstance(arms, str) or not is_table(arms):
         return arms
-    rows = table_rows(arms, empty=True)
+    else:
+        rows = table_rows(arms, empty=True)
     if rows and ARM_COLUMN not in rows[0]:
         raise InputError(f"A table of arms needs a column named 'arm', but its columns are {listed(rows[0])}.")
     offer = {}
@@ -32,6 +41,23 @@ def as_offer(arms: Any) -> Any:
             raise InputError(f"Row {number} of the table of arms: {shown(name)} is repeated, or is not a name.")
         offer[name] = row
     return offer
+
+
+def features_by_row(features: Any, arms: list[Any]) -> list[Any]:
+    """A batch's features, from a table or a list with a row for each arm, or from one offer that has them all."""
+    named = isinstance(features, Mapping) and all(isinstance(arm, Hashable) and arm in features for arm in arms)
+    return [features[arm] for arm in arms] if named else listed_contexts(features)
+
+
+def without_name(name: Hashable, features: Any) -> Any:
+    """A row of a table of arms has the arm's name among its features."""
+    if type(features) is not dict or ARM_COLUMN not in features:
+        return features
+    if str(features[ARM_COLUMN]) != str(name):
+        raise InputError(
+            f"The reward is for {shown(name)}, but its features are those of {shown(features[ARM_COLUMN])}."
+        )
+    return {feature: value for feature, value in features.items() if feature != ARM_COLUMN}
 
 
 def has_features(offer: Any) -> bool:

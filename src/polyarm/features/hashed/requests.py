@@ -15,6 +15,8 @@ KIND, TERM, KEY, AMOUNT = range(ENTRY)
 # The kinds of entry. A NAME or a VALUE has a hash as its key. A NUMBER is its amount. A VECTOR has its length as its
 # amount, and as its key the first of the columns that are set aside for its statistics.
 NAME, VALUE, NUMBER, VECTOR = range(4)
+# A hash's lowest bits tell apart values that match, such as Nike and nike. The rest, for a whole number, are its own.
+EXACT_BITS, LIKENESS = 16, 2**36 - 1
 # The two sides of a request.
 CONTEXT, ARM = range(2)
 # Term 0 of each side is a constant, and term 1 the arm's name.

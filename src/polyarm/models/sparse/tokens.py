@@ -24,7 +24,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Tokens(State):
-    """A token has a key, an amount, and the hash of its value. Each term present is a *run* of tokens.
+    """A token has a key, an amount, and a value by which it matches others. Each term present is a *run* of tokens.
 
     A curve is a line between knots, so a number has a token for the knot on either side of it.
     """
@@ -57,7 +57,7 @@ class Tokens(State):
             else:
                 if term != self._terms[self._runs - 1]:
                     self._begin(term, _NAME_ODDS if kind == NAME else 1.0)
-                self._add(int(key), amount, key)
+                self._add(int(key), amount, int(key) >> requests.EXACT_BITS)
         self._starts[self._runs] = self._size
         for run in range(1 + self._side, self._runs):
             self._odds[run] *= _FEATURES_THAT_MATTER / (2.0 + features)
@@ -88,7 +88,7 @@ class Tokens(State):
             self._add(key + 1, past, NO_VALUE)
         if abs(value) < 2.0**62 and value == math.floor(value):
             self._begin(term + 3, _CATEGORY_ODDS)
-            self._add(int(value) & (2**63 - 1), 1.0, abs(value))
+            self._add(int(value) & (2**63 - 1), 1.0, int(value) & requests.LIKENESS)
 
     def _read_vector(self, term: int, column: int, vector: Floats, learn: bool) -> None:
         if learn:

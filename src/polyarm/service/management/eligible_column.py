@@ -73,9 +73,9 @@ class EligibleColumn:
 
 
 def _without_times(features: dict[str, Any]) -> dict[str, Any]:
-    """JSON has no times, so each becomes its seconds since 1970, which any reader can use as a number."""
+    """JSON has no times, so each becomes its ISO text, which a Bandit reads as that time."""
     parsed = contexts.parse_times(features)
-    return {name: value.timestamp() if isinstance(value, datetime) else value for name, value in parsed.items()}
+    return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in parsed.items()}
 
 
 def _registered(created: Event, events: list[Event], saved: bytes | None) -> dict[str, dict[str, Any]]:
