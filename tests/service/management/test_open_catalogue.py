@@ -117,7 +117,10 @@ def test_an_open_bandit_starts_an_open_catalogue(embedded):
     bandit.add_arm("known", {"photo": [1, 2], "since": date(1970, 1, 2)})
     shop = embedded.create("shop", bandit=bandit)
     shop.decide(arms={"known": None, "new": {"since": date(1970, 1, 1)}})
-    assert json.loads(shop.log()["eligible"][0]) == {"known": {"photo": [1, 2], "since": 86400}, "new": {"since": 0}}
+    assert json.loads(shop.log()["eligible"][0]) == {
+        "known": {"photo": [1, 2], "since": "1970-01-02T00:00:00+00:00"},
+        "new": {"since": "1970-01-01T00:00:00+00:00"},
+    }
 
 
 def test_changes_to_arms_are_refused_with_advice(store):

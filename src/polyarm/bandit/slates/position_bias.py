@@ -24,7 +24,7 @@ _MOST_CLICKS = 20.0
 
 
 class RewardValues(State):
-    """Which reward means that nothing happened: 0 or, if that never comes, a lowest one that a third of the rows have."""
+    """Which reward means that nothing happened: 0 or, if that never comes, the lowest, if a third of rows have it."""
 
     def __init__(self) -> None:
         self.lowest, self.highest, self.rows, self.at_lowest, self.at_highest, self.zeros = 1e300, -1e300, 0, 0, 0, 0
