@@ -5,15 +5,18 @@ import math
 import numpy as np
 
 from polyarm.core.jit.options import outlined
+from polyarm.core.numerics.maths import exp
 from polyarm.core.numerics.random import Random
-from polyarm.core.numerics.vectors import add_scaled, dot, fill, largest
+from polyarm.core.numerics.vectors import add_scaled, dot, fill
 from polyarm.core.state import State
 
 # Later positions share the bias of the last of these, and arms beyond this many share their rows of the table.
 POSITIONS, _STRATA = 24, 64
 # A position is first taken to be seen 1 / its number as much as the top, with the weight of this many clicks.
-# Too strong a bias flatters the lower arms, which then change places and so correct it. Too weak a one would not.
 _FIRST_CLICKS = 2.0
+# The bias is overstated by this many standard errors. Too strong a one flatters the lower arms, which then change
+# places and so correct it. Too weak a one would keep each arm where it is.
+_OPTIMISM = 0.8
 # An arm is first taken to be average, with the weight of this many. With none, an arm that rose on luck and then
 # fell would make the higher position look poor.
 _ARM_CLICKS = 3.0
@@ -53,7 +56,9 @@ class PositionBias(State):
     learns from the rest as it would at the best position. If there are too few, the rewards are scaled up instead.
     """
 
-    axes = {"shown": "fixed fixed"} | dict.fromkeys(["by_arm", "usual", "by_position", "rows", "paid", "seen"], "fixed")
+    axes = {"shown": "fixed fixed"} | dict.fromkeys(
+        ["by_arm", "usual", "by_position", "rows", "paid", "seen", "overlaps"], "fixed"
+    )
 
     def __init__(self) -> None:
         self.shown, self.usual = np.zeros((_STRATA, POSITIONS)), np.zeros(_STRATA)
@@ -62,11 +67,17 @@ class PositionBias(State):
         self.rows, self.paid = np.zeros(POSITIONS), np.zeros(POSITIONS)
         self.seen, self.average = 1.0 / np.arange(1, POSITIONS + 1), 0.1
         self.values, self.rng = RewardValues(), Random()
-        self._expected = np.zeros(POSITIONS)
+        # The clicks by which each position can be compared with the one above: those of arms that have been in both.
+        self.overlaps, self._expected = np.zeros(POSITIONS), np.zeros(POSITIONS)
 
     def chance_seen(self, position: int) -> float:
         """Relative to the position that is seen the most."""
-        return float(self.seen[position] / largest(self.seen, POSITIONS))
+        doubt, best, found = 0.0, 0.0, 0.0
+        for each in range(POSITIONS):
+            doubt += 1.0 / (self.overlaps[each] + _FIRST_CLICKS) if each else 0.0
+            seen = self.seen[each] * exp(-_OPTIMISM * math.sqrt(doubt))
+            best, found = max(best, seen), seen if each == position else found
+        return found / best
 
     @outlined
     def as_seen(self, identity: int, position: int, estimate: float, reward: float) -> float:
@@ -98,11 +109,15 @@ class PositionBias(State):
     def _refit(self) -> None:
         expected, seen, total, arms = self._expected, self.seen, 0.0, 0.0
         fill(expected, POSITIONS, 0.0)
+        fill(self.overlaps, POSITIONS, 0.0)
         for stratum in range(_STRATA):
             looks = dot(self.shown[stratum], seen, POSITIONS)
             if looks > 0.0:
                 value = (self.by_arm[stratum] + _ARM_CLICKS) / (looks + _ARM_CLICKS / self.average)
                 add_scaled(expected, value, self.shown[stratum], POSITIONS)
+                for each in range(1, POSITIONS):
+                    above, here = seen[each - 1] * self.shown[stratum, each - 1], seen[each] * self.shown[stratum, each]
+                    self.overlaps[each] += value * above * here / (above + here + 1e-9)
                 total, arms = total + value, arms + 1.0
         self.average = max(total / max(arms, 1.0), 1e-9)
         for each in range(POSITIONS):
