@@ -127,7 +127,7 @@ BAD_OFFERS = {
     "0 arms are on offer": {},
     "'cap' is on offer more than once": ["cap", "boot", "cap"],
     "'7' is on offer more than once": {7: {}, "7": {}},
-    "Row 1 of the table of arms: 'a' is repeated": pl.DataFrame({"arm": ["a", "a"]}),
+    "Row 1 of the table of arms: 'a' is on offer more than once": pl.DataFrame({"arm": ["a", "a"]}),
     "needs a column named 'arm'": pl.DataFrame({"item": ["a"]}),
     "'hat'.*vector of 3 numbers, but this one has 2": {"hat": {"new": "x", "photo": np.zeros(2)}},
     "'b'.*vector of 2 numbers, but this one has 4": {"a": {"sound": [1, 2]}, "b": {"sound": [1, 2, 3, 4]}},

@@ -65,12 +65,34 @@ def observe(bandit):
     return seen
 
 
+def teach_catalogue(bandit, steps):
+    for step in steps:
+        name, features = [("a", None), ("gone", None), (step, {"tags": ["x", "yz"[step % 2]], "size": step / 7})][
+            step % 3
+        ]
+        bandit.update(name, step * step % 7 * 2.5, context(step), features=features, position=1 + step % 2)
+
+
+def observe_catalogue(bandit):
+    offer, seen = {"a": None, "gone": None, 5: None, "new": {"tags": ["y"], "title": "red hat"}}, []
+    for steps in range(0), range(60, 70):
+        teach_catalogue(bandit, steps)
+        seen.append(list(bandit.values(context(1), offer).values()))
+    return seen
+
+
+def write(path, bandit, observe):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as sample:
+        sample.writestr("bandit.polyarm", bandit.to_bytes())
+        sample.writestr("expected.json", json.dumps(observe(bandit)))
+
+
 def opened(path):
     with zipfile.ZipFile(path) as sample:
         return pa.Bandit.from_bytes(sample.read("bandit.polyarm")), json.loads(sample.read("expected.json"))
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.zip")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("v*.zip")), ids=lambda path: path.stem)
 def test_a_sample_opens_whole(path):
     bandit, expected = opened(path)
     assert bandit.arms == NAMES
@@ -87,6 +109,13 @@ def test_an_earlier_default_resumes_as_recorded_and_keeps_its_learning_when_a_co
     assert pa.Bandit.from_bytes(bandit.to_bytes()).values({"age": 30}) == pytest.approx(before)
 
 
+@pytest.mark.parametrize("version", range(3, VERSION + 1))
+def test_a_sample_of_an_open_catalogue_opens_whole(version):
+    bandit, expected = opened(FOLDER / f"catalogue-v{version}.zip")
+    assert (bandit.is_open, bandit.arms) == (True, ["a"])
+    np.testing.assert_allclose(observe_catalogue(bandit), expected, atol=1e-4)
+
+
 def test_this_version_has_its_samples():
     assert {path.stem for path in FOLDER.glob(f"v{VERSION}-*.zip")} == {
         f"v{VERSION}-{name}" for name in (*PLAIN, *CONTEXTUAL, "arm-features")
@@ -99,6 +128,11 @@ if __name__ == "__main__":
         if not path.exists():
             bandit = pa.Bandit(DESCRIBED if name == "arm-features" else NAMES, text, seed=0)
             teach(bandit, range(60), name not in PLAIN)
-            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as sample:
-                sample.writestr("bandit.polyarm", bandit.to_bytes())
-                sample.writestr("expected.json", json.dumps(observe(bandit)))
+            write(path, bandit, observe)
+    if not (path := FOLDER / f"catalogue-v{VERSION}.zip").exists():
+        bandit = pa.Bandit(seed=0)
+        bandit.add_arm("a", {"photo": [1, 2, 3], "since": np.datetime64("2026-01-01")})
+        bandit.add_arm("gone", {"photo": [3, 1, 0], "title": "Red boot"})
+        bandit.remove_arm("gone")
+        teach_catalogue(bandit, range(60))
+        write(path, bandit, observe_catalogue)

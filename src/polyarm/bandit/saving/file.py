@@ -1,6 +1,7 @@
 """The saved form of a bandit: a zip of one JSON header and a raw array for each thing learned."""
 
 import dataclasses
+import functools
 import io
 import json
 import math
@@ -17,6 +18,7 @@ from polyarm.bandit.arms.names import Arms, as_name
 from polyarm.bandit.saving.features import from_json, to_json
 from polyarm.bandit.saving.migrations import MIGRATIONS
 from polyarm.bandit.schema import FIRST_ROOM, BanditSchema
+from polyarm.bandit.slates.position_bias import PositionBias
 from polyarm.bandit.state import BanditState
 from polyarm.core.errors import InputError
 from polyarm.core.jit.memory import MOST_BYTES, Memory, within_memory
@@ -31,6 +33,8 @@ from polyarm.policies.registry import parse_policy
 
 VERSION = 1 + len(MIGRATIONS)
 _HEADER = "polyarm.json"
+# A bandit that was never told a position leaves these arrays out, as they would be most of a small file.
+_POSITIONS = "positions."
 _MOST_HEADER_BYTES = 2**28
 
 
@@ -45,6 +49,8 @@ def check_storable(schema: BanditSchema, memory: Memory[BanditState]) -> None:
 def dump(schema: BanditSchema, memory: Memory[BanditState]) -> bytes:
     check_storable(schema, memory)
     arrays, arms = saved_arrays(memory.view()), schema.arms
+    if not arrays[f"{_POSITIONS}rows"].any():
+        arrays = {name: array for name, array in arrays.items() if not name.startswith(_POSITIONS)}
     for policy in {repr(each): each for each in (schema.policy, schema.concrete)}.values():
         try:
             readable = parse_policy(repr(policy)) == policy
@@ -109,6 +115,8 @@ def restore(data: bytes, name: str) -> tuple[BanditSchema, Memory[BanditState], 
             arrays = _arrays(header["arrays"], _member(archive, "arrays", MOST_BYTES))
         for migrate in MIGRATIONS[count("its format", header["version"]) - 1 :]:
             migrate(arrays)
+        if f"{_POSITIONS}rows" not in arrays:
+            arrays |= _unused_positions()
         schema = _schema(header, arrays.pop("arm_features", None))
         if header.get("offers"):
             schema = _offering(schema, header["offers"], arrays.pop("vectors").astype(float))
@@ -129,6 +137,11 @@ def restore(data: bytes, name: str) -> tuple[BanditSchema, Memory[BanditState], 
     ) as error:
         cause = "is truncated or damaged" if data[:2] == b"PK"[: len(data)] else "is not a saved bandit"
         raise InputError(f"Cannot load {name}: it {cause}.") from error
+
+
+@functools.cache
+def _unused_positions() -> dict[str, NDArray[Any]]:
+    return saved_arrays(Memory(PositionBias()).state, _POSITIONS)
 
 
 def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:

@@ -7,10 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polyarm.bandit.slates.position_bias import PositionBias
-from polyarm.core.jit.memory import Memory
-from polyarm.core.jit.views import saved_arrays
-
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -37,7 +33,6 @@ def _from_1(arrays: Arrays) -> None:
 
 
 def _from_2(arrays: Arrays) -> None:
-    arrays |= saved_arrays(Memory(PositionBias()).state, "positions.")
     for name in list(arrays):
         arrays[re.sub(r"^record\.", "statistics.", name).replace(".lives.alarm.", ".lives.detector.")] = arrays.pop(
             name

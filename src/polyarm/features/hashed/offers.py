@@ -38,7 +38,8 @@ def as_offer(arms: Any) -> Any:
     for number, row in enumerate(rows):
         name = row.pop(ARM_COLUMN)
         if not isinstance(name, Hashable) or name in offer:
-            raise InputError(f"Row {number} of the table of arms: {shown(name)} is repeated, or is not a name.")
+            fault = "is on offer more than once" if isinstance(name, Hashable) else "is not a name"
+            raise InputError(f"Row {number} of the table of arms: {shown(name)} {fault}.")
         offer[name] = row
     return offer
 
