@@ -7,7 +7,7 @@ import numpy as np
 from polyarm.core.jit.options import outlined
 from polyarm.core.numerics.maths import exp
 from polyarm.core.numerics.random import Random
-from polyarm.core.numerics.vectors import add_scaled, dot, fill
+from polyarm.core.numerics.vectors import add_scaled, dot, fill, scale
 from polyarm.core.state import State
 
 # Later positions share the bias of the last of these, and arms beyond this many share their rows of the table.
@@ -123,3 +123,6 @@ class PositionBias(State):
         for each in range(POSITIONS):
             first = seen[each - 1] * each / (each + 1.0) if each else 1.0
             seen[each] = (self.by_position[each] + _FIRST_CLICKS) / (expected[each] + _FIRST_CLICKS / first)
+        # Only the products are known, so the top is held at 1. Otherwise the two factors would drift apart for ever.
+        self.average *= seen[0]
+        scale(seen, 1.0 / seen[0], seen)
