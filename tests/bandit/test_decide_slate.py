@@ -114,11 +114,11 @@ def test_no_click_need_not_be_0(nothing, click):
 
 def test_auto_finds_the_best_slate_from_the_positions():
     random, lost = np.random.default_rng(0), []
-    for seed in range(6):
+    for seed in range(30):
         rates, bandit = random.uniform(0.02, 0.3, 10), pa.Bandit(10, seed=seed)
         for _ in range(3000):
             slate = [arm for arm, _ in bandit.decide_slate(n=3)]
             for position, arm in enumerate(slate):
                 bandit.update(arm, random.random() < rates[arm] / 2**position, position=position + 1)
         lost.append(1 - rates[bandit.greedy().rank(n=3)] @ [4, 2, 1] / (np.sort(rates)[-3:] @ [1, 2, 4]))
-    assert np.mean(lost) < 0.04
+    assert np.mean(lost) < 0.035

@@ -130,8 +130,8 @@ class Offering(ChangingArms):
     def _update(self, arm: int, reward: float, propensity: float, position: int) -> bool:
         """`position` is 0 where there was no slate."""
         if position:
-            return bool(self._calls.update_at(arm, reward, propensity, position - 1))
-        return bool(self._calls.update(LOCKED, arm, reward, propensity))
+            return self._calls.update_at(arm, reward, propensity, position - 1)  # type: ignore[no-any-return]
+        return self._calls.update(LOCKED, arm, reward, propensity)  # type: ignore[no-any-return]
 
     def _fit(self, catalogue: Catalogue, length: int, parts: list[bytes], uses_context: bool) -> None:
         """Make room for a request of so many bytes, with this context and these arms."""

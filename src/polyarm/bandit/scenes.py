@@ -26,7 +26,8 @@ class Scenes(Offering):
             arms = as_offer(arms)
             catalogue = catalogue or (self._catalogue_for(_OFFERED) if has_features(arms) else None)
         if not catalogue:
-            eligible = self._eligible(context, arms, least)
+            every = arms is None and least <= len(self._arms.names)
+            eligible = None if every else self._eligible(context, arms, least)
             if context is not None or self._schema.uses_context:
                 catalogue = self._load(context, learn=False)
             elif arms is None:
@@ -107,7 +108,9 @@ class Scenes(Offering):
         self, arm: Any, reward: float, context: Any, propensity: float, features: Any, position: int
     ) -> bool:
         """False if a check for missing failures is due."""
-        catalogue = self._catalogue or (self._catalogue_for(_OFFERED) if has_features({"": features}) else None)
+        catalogue = self._catalogue
+        if features is not None and not catalogue and has_features({"": features}):
+            catalogue = self._catalogue_for(_OFFERED)
         if not catalogue:
             try:
                 held = self._arms.index[arm]
