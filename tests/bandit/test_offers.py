@@ -235,6 +235,13 @@ def test_a_time_and_its_text_are_one_value():
     assert values["x"] == values["y"] > values["z"]
 
 
+@pytest.mark.parametrize("arms", [None, ["a", "b"], {"a": {"size": 1}, "b": {"size": 2}}])
+def test_a_batch_may_take_its_arms_from_an_iterator(arms):
+    bandit = pa.Bandit(arms)
+    bandit.update_many(iter("aba"), [1, 0, 1])
+    assert bandit.summary(arms=["a", "b"])["count"].to_list() == [2, 1]
+
+
 def test_a_context_is_not_left_out_in_silence():
     with pytest.raises(pa.InputError, match="uses a context, and none was given"):
         shop().update("cap", 1)

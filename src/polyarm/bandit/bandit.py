@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -190,9 +190,11 @@ class Bandit(Questions):
 
         If it is interrupted, as by Ctrl-C, the error says how many rows were applied.
         """
+        arms = arms if isinstance(arms, Sized) else listed_arms(arms)  # An iterator can be read only once.
         with self._lock:
             held = None if self._catalogue or self._arms.open else self._arms.positions(arms)
-            rows = len(listed_arms(arms)) if held is None else held.size
+            arms = listed_arms(arms) if held is None else arms
+            rows = len(arms)
             rewards = column(rewards, "reward", self.reward_range, rows)
             chances = np.zeros(rows) if propensities is None else column(propensities, "propensity", PROPENSITIES, rows)
             places = None if positions is None else slate_positions(positions, rows)
@@ -236,7 +238,7 @@ class Bandit(Questions):
         with self._lock:
             schema, name, row = self._schema, self._arms.new_name(arm), None
             if self._catalogue or (features is not None and self._can_take_up_offers()):
-                self._register(self._catalogue_for("an arm's features"), name, features)
+                self._register(self._catalogue_to_use(), name, features)
                 return
             if features is not None or schema.arm_encoder is not None:
                 schema, row = schema.describing(name, features)

@@ -75,10 +75,10 @@ class ChangingArms(BanditBase):
     @contextlib.contextmanager
     def _holding(self, names: Iterable[Any]) -> Iterator[None]:
         """While their rewards are learned, arms that were removed are back, so all that the arms share is taught."""
-        lacking = [name for name in dict.fromkeys(names) if name not in self._arms.index]
+        distinct = list(dict.fromkeys(names))
         if self._arms.open:
-            self._admit(list(dict.fromkeys(names)))
-            lacking = []
+            self._admit(distinct)
+        lacking = [name for name in distinct if name not in self._arms.index]
         for name in lacking:
             row, width = self._arms.gone[name], self._schema.widths()[0]
             self._add(name, self._schema, None if row is None else np.pad(row, (0, width - len(row))))

@@ -31,11 +31,11 @@ class Offering(ChangingArms):
         young = not schema.uses_context or self._statistics().counts.sum() <= YOUNG
         return bool(young) and schema.policy.offers and schema.arm_features is None and schema.arms.spelled_apart()
 
-    def _catalogue_for(self, features: str) -> Catalogue:
-        """The one in use, or a new one, for a call that brings these features."""
+    def _catalogue_to_use(self) -> Catalogue:
+        """The one in use, or a new one."""
         if self._catalogue:
             return self._catalogue
-        policy = self._schema.policy
+        policy, features = self._schema.policy, "the features that arms are offered with"
         if not policy.offers:
             raise InputError(f"{policy!r} cannot use {features}. Use Auto(), or a rule with model=Sparse().")
         if not self._can_take_up_offers():

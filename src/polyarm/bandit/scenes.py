@@ -13,8 +13,6 @@ from polyarm.features.contexts import each_row, listed_contexts
 from polyarm.features.hashed.hashing import spelling
 from polyarm.features.hashed.offers import as_offer, features_by_row, has_features, has_long_vector
 
-_OFFERED = "the features that arms are offered with"
-
 
 class Scenes(Offering):
     """These methods are called with the lock held."""
@@ -24,7 +22,7 @@ class Scenes(Offering):
         catalogue = self._catalogue
         if arms is not None:
             arms = as_offer(arms)
-            catalogue = catalogue or (self._catalogue_for(_OFFERED) if has_features(arms) else None)
+            catalogue = catalogue or (self._catalogue_to_use() if has_features(arms) else None)
         if not catalogue:
             every = arms is None and least <= len(self._arms.names)
             eligible = None if every else self._eligible(context, arms, least)
@@ -43,7 +41,7 @@ class Scenes(Offering):
         """The same for a question: a table of one row, and the position of each eligible arm."""
         arms = None if arms is None else as_offer(arms)
         if self._catalogue or has_features(arms):
-            names = self._set_offer(self._catalogue_for(_OFFERED), context, arms, least)
+            names = self._set_offer(self._catalogue_to_use(), context, arms, least)
             return self._x[None], dict(zip(names, range(len(names)), strict=True))
         x, eligible = self._schema.row(context), self._eligible(context, arms, least)
         self._close()
@@ -72,13 +70,13 @@ class Scenes(Offering):
         if schema.uses_context and schema.encoder.write(context, self._x):
             return None
         if has_long_vector(context) and self._can_take_up_offers():
-            return self._catalogue_for(_OFFERED)
+            return self._catalogue_to_use()
         if context is None or (schema.uses_context and (self._contexts or not learn)):
             row = schema.row(context)
         else:
             schema, row = schema.taught(lambda encoder: encoder.learn(context)[None], self._rewarded)
         if self._outgrown(schema):
-            return self._catalogue_for(_OFFERED)
+            return self._catalogue_to_use()
         row = self._adopt(schema, row)
         self._x[:] = row
         return None
@@ -99,10 +97,10 @@ class Scenes(Offering):
     def _learn_features(self, contexts: Any, rows: int | None = None) -> Floats | Catalogue:
         """A batch's rows, of which there must be so many."""
         if type(contexts) is list and any(map(has_long_vector, contexts[:1])) and self._can_take_up_offers():
-            return self._catalogue_for(_OFFERED)
+            return self._catalogue_to_use()
         schema, x = self._schema.taught(lambda encoder: encoder.learn_many(contexts), self._rewarded)
         _check_rows(x, rows, "contexts")
-        return self._catalogue_for(_OFFERED) if self._outgrown(schema) else self._adopt(schema, x)
+        return self._catalogue_to_use() if self._outgrown(schema) else self._adopt(schema, x)
 
     def _learn_one(
         self, arm: Any, reward: float, context: Any, propensity: float, features: Any, position: int
@@ -110,7 +108,7 @@ class Scenes(Offering):
         """False if a check for missing failures is due."""
         catalogue = self._catalogue
         if features is not None and not catalogue and has_features({"": features}):
-            catalogue = self._catalogue_for(_OFFERED)
+            catalogue = self._catalogue_to_use()
         if not catalogue:
             try:
                 held = self._arms.index[arm]
@@ -137,16 +135,16 @@ class Scenes(Offering):
         features: Any,
         positions: list[int] | None,
     ) -> None:
-        """`held` has the arms' positions in the state, if it holds them all."""
+        """`held` has the arms' positions in the state, if it holds them all. If not, `arms` is a list."""
         rows = rewards.size
         if features is not None:
             features = _check_rows(features_by_row(features, listed_arms(arms)), rows, "sets of features")
         x: Floats | Catalogue
         if self._catalogue or has_features(dict(enumerate(features or ()))):
-            x = self._catalogue_for(_OFFERED)
+            x = self._catalogue_to_use()
         else:
             if held is None:
-                self._arms.check_rewarded(listed_arms(arms))
+                self._arms.check_rewarded(arms)
             x = self._schema.blank_rows(rows) if contexts is None else self._learn_features(contexts, rows)
         if isinstance(x, Catalogue):
             given = [None] * rows if contexts is None else _check_rows(listed_contexts(contexts), rows, "contexts")
@@ -154,7 +152,7 @@ class Scenes(Offering):
             for row in zip(lessons, rewards.tolist(), propensities.tolist(), positions or [0] * rows, strict=True):
                 self._teach(*row)
         elif held is None:
-            names = each_row(as_name, enumerate(listed_arms(arms)), "Row")
+            names = each_row(as_name, enumerate(arms), "Row")
             if self._arms.open:
                 spelled = dict(zip(map(spelling, names), names, strict=True))
                 names = [spelled[spelling(name)] for name in names]

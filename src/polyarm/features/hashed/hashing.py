@@ -21,7 +21,7 @@ from polyarm.features.schema import MOST_FEATURES, kind_clash
 from polyarm.features.times import Time
 
 # A context of more numbers than this, with no names, is one vector.
-_MOST_APART = 32
+MOST_APART = 32
 # How many values' entries are kept ready. Memory stays bounded, as they are all dropped when there are more.
 _KEPT, _LONGEST_KEPT = 50_000, 400
 # The length of sequences is kept as a feature that has no terms.
@@ -216,10 +216,10 @@ def named_features(features: Any) -> dict[Any, Any]:
     """A context or an arm's features, by name or position."""
     if features is None:
         return {}
-    if type(features) is np.ndarray and features.ndim == 1 and features.size > _MOST_APART:
+    if type(features) is np.ndarray and features.ndim == 1 and features.size > MOST_APART:
         return {0: features}
     row, length = as_named(features)
-    if (length or 0) > _MOST_APART and all(isinstance(value, int | float) for value in row.values()):
+    if (length or 0) > MOST_APART and all(isinstance(value, int | float) for value in row.values()):
         return {0: list(row.values())}
     return row
 

@@ -62,17 +62,14 @@ def without_name(name: Hashable, features: Any) -> Any:
 
 
 def has_features(offer: Any) -> bool:
-    return isinstance(offer, Mapping) and any(each is not None and each != {} for each in map(_if_dict, offer.values()))
+    described = offer.values() if isinstance(offer, Mapping) else ()
+    return any(each if type(each) is dict else each is not None for each in described)
 
 
 def has_long_vector(context: Any) -> bool:
     """One that would make a model which weighs every pair of columns too slow."""
     values = context.values() if isinstance(context, Mapping) else ()
     return any(isinstance(value, list | tuple | np.ndarray) and np.size(value) > _LONG for value in values)
-
-
-def _if_dict(features: Any) -> Any:
-    return features if features is None or type(features) is dict else True
 
 
 class RequestEncoder:
@@ -90,7 +87,7 @@ class RequestEncoder:
             self.arms.keep_first(self._before[1])
 
     def context(self, context: Any) -> bytes:
-        return self.contexts.encode_each((b"",), (context,))[0]
+        return self.contexts.encode(context)
 
     def arm(self, name: Hashable, features: Any) -> bytes:
         try:

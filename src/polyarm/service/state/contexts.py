@@ -6,11 +6,11 @@ from typing import Any
 from pydantic_core import from_json
 
 from polyarm.core.errors import InputError
+from polyarm.features.hashed.hashing import MOST_APART
 from polyarm.service import limits
 from polyarm.service.messages.fields import Context
 
 NAMED, SINGLE = "named features", "a single value"
-_LONG_LIST = 32
 _INDEXES = list(map(str, range(limits.FEATURES)))
 
 
@@ -66,8 +66,8 @@ def check_form(context: Context, form: str) -> None:
 
 def is_long_list(form: str | None) -> bool:
     """A learner that hashes takes a long list of numbers as one vector, and any other list as separate features."""
-    return form not in (None, NAMED, SINGLE) and len(example_of(form)) > _LONG_LIST
+    return form not in (None, NAMED, SINGLE) and len(example_of(form)) > MOST_APART
 
 
 def is_long_and_mixed(context: Context) -> bool:
-    return type(context) is list and len(context) > _LONG_LIST and not {float, bool}.issuperset(map(type, context))
+    return type(context) is list and len(context) > MOST_APART and not {float, bool}.issuperset(map(type, context))
